@@ -1,0 +1,3 @@
+from poisson_bandits.cli import main
+
+main(prog_name="poisson-bandits")

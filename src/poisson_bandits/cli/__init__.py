@@ -1,0 +1,42 @@
+"""The ``poisson-bandits`` command."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from poisson_bandits.cli import commands
+from poisson_bandits.model.checks import InputError
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    """Finds subcommands in ``cli.commands``, and turns bad input into one message."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise _Refusal(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="poisson-bandits")
+def main() -> None:
+    """Decide which uncertain project to run, which to investigate, and when to switch.
+
+    Try: poisson-bandits solve example:giving
+    """

@@ -1,0 +1,48 @@
+"""What subcommands print: results on standard output, notices on standard error."""
+
+import contextlib
+import json
+import math
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+
+
+class Result(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def show(result: Result, as_json: bool) -> None:
+    """Print a result's account, or its ``to_dict`` as strict JSON with null for "never"."""
+    click.echo(json.dumps(_finite(result.to_dict()), indent=2) if as_json else str(result))
+
+
+def _finite(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _finite(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_finite(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
+
+
+@contextlib.contextmanager
+def compilation_notice() -> Iterator[None]:
+    """Say once why the command is slow, if a kernel is not yet in the cache."""
+    from numba.core import event
+
+    class Notice(event.Listener):  # type: ignore[misc]
+        given = False
+
+        def on_start(self, _: object) -> None:
+            if not self.given:
+                self.given = True
+                click.echo("Compiling for this machine. Later runs start at once.", err=True)
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
+        yield

@@ -1,0 +1,42 @@
+"""The two decorators through which all code reaches numba."""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Division by zero gives inf, and a*b+c may be fused. Nothing else about IEEE arithmetic is relaxed.
+_ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
+
+
+def formula(function: Function) -> Function:
+    """Leave a function as plain Python, and let kernels inline it too. It may not allocate."""
+    # Without reference counts, passing an array to a helper costs no atomic operations.
+    return cast(Function, register_jitable(forceinline=True, _nrt=False, **_ARITHMETIC)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on first use, release the GIL in it, and cache it on disk."""
+    # numba checks only the kernel's own file, so an edited callee would leave it stale. The
+    # qualified name goes into the name of the cache file.
+    function.__qualname__ += f"_{_source_digest()}"
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_ARITHMETIC)(function)
+    if hasattr(dispatcher, "enable_caching"):  # it is a plain function under NUMBA_DISABLE_JIT
+        with contextlib.suppress(RuntimeError):  # nowhere to write: run uncached
+            dispatcher.enable_caching()
+    return cast(Function, dispatcher)
+
+
+@functools.cache
+def _source_digest() -> str:
+    """Fingerprint every file that kernels draw on: all that name ``poisson_bandits.compiled``."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    compiled = b"".join(source for source in sources if __name__.encode() in source)
+    return hashlib.sha256(compiled).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""The value of a policy, by quadrature or by simulation."""

@@ -1,0 +1,1 @@
+"""Closed forms, each written once for Python, kernels and bulk use."""

@@ -1,0 +1,1 @@
+"""Projects and problems, their validation, and the arrays that kernels see."""

@@ -1,0 +1,55 @@
+"""The error that all bad input raises, and the checks that the model's types share."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Collection
+
+# Products of three such numbers stay far inside the range of a double.
+LARGEST = 1e60
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the cause and the remedy."""
+
+
+def number(
+    value: object, field: str, remedy: str, *, low: float = -LARGEST, high: float = LARGEST
+) -> float:
+    """Return a real number in [low, high] as a float, or raise naming the field and the remedy."""
+    if type(value) is not float and (
+        isinstance(value, bool) or not isinstance(value, numbers.Real)
+    ):
+        raise InputError(f"{field} is {value!r}, which is not a number. {remedy}")
+    if LARGEST < abs(value) < math.inf:
+        raise InputError(f"{field} is {value}, beyond the limit of {LARGEST:g}. Use larger units.")
+    if not low <= float(value) <= high:
+        raise InputError(f"{field} is {value}. {remedy}")
+    return float(value)
+
+
+def count(value: object, field: str, *, low: int = 1) -> int:
+    """Return a whole number of at least ``low``, or raise."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < low:
+        raise InputError(f"{field} is {value!r}. Give a whole number, {low} or more.")
+    return int(value)
+
+
+def label(value: object, field: str) -> str:
+    """Return one line of visible text, or raise. Control codes could rewrite a terminal."""
+    if not isinstance(value, str) or not value.strip() or has_control_codes(value):
+        raise InputError(f"{field} is {value!r}. Give one line of text, with no control codes.")
+    return str(value)
+
+
+def has_control_codes(text: str) -> bool:
+    return not text.isprintable() and any(c < " " or "\x7f" <= c <= "\x9f" for c in text)
+
+
+def unknown(kind: str, name: object, known: Collection[str]) -> InputError:
+    """The error for a mistyped name, with the nearest match or else all the choices."""
+    by_lower_case = {choice.lower(): choice for choice in known}
+    near = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
+    if near:
+        return InputError(f"Unknown {kind} {name!r}. Did you mean {by_lower_case[near[0]]!r}?")
+    return InputError(f"Unknown {kind} {name!r}. Choose from {', '.join(map(repr, known))}.")

@@ -1,0 +1,59 @@
+"""How results put numbers, times and tables into plain text."""
+
+import html
+import math
+from collections.abc import Sequence
+from typing import Any
+
+
+class Account:
+    """A result whose ``str`` is a short account, which notebooks then show too."""
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        # The classes stop Jupyter from typesetting a name such as $x$.
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(str(self))}</pre>'
+
+
+def figure(value: float, digits: int = 4) -> str:
+    """A number to that many significant digits, with no exponent at everyday sizes."""
+    if 1e15 > abs(value) >= 10**digits - 0.5:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def with_error(value: float, error: float) -> str:
+    """A value to the digits that its error supports (seven at most), and the error rounded up."""
+    if error <= 1e-9 * abs(value):
+        return figure(value, 7)
+    place = math.floor(math.log10(error))
+    digits = max(math.floor(math.log10(abs(value) or error)) - place + 2, 1)
+    shown = math.ceil(error / 10.0 ** (place - 1)) * 10.0 ** (place - 1)
+    return f"{figure(value, min(digits, 7))} ± {figure(shown, 2)}"
+
+
+def percent(share: float) -> str:
+    return f"{figure(100 * share, 3)}%"
+
+
+def duration(time: float, unit: str | None, digits: int = 4) -> str:
+    """A length of time in the problem's unit, such as "1.5 years"."""
+    amount = figure(time, digits)
+    return f"{amount} {plural(unit) if amount != '1' else unit}" if unit else amount
+
+
+def plural(unit: str) -> str:
+    return unit if unit.endswith("s") else f"{unit}s"
+
+
+def listing(words: Sequence[str], conjunction: str = "and") -> str:
+    """Words as in a sentence: "a, b and c"."""
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:
+    """Rows as left-aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(indent + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

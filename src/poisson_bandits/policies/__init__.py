@@ -1,0 +1,1 @@
+"""Policies, their courses while no news comes, and plans."""

@@ -1,0 +1,1 @@
+"""Readers that turn files, text and units into a checked problem."""

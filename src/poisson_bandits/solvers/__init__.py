@@ -1,0 +1,1 @@
+"""The methods of solution, and the choice among them."""

@@ -1,0 +1,1 @@
+"""The general method: one backward pass over a lattice of beliefs."""
