@@ -8,20 +8,50 @@ import click
 
 from poisson_bandits.cli.output import compilation_notice
 
+_KEYWORDS = (
+    "annual_discount",
+    "discount_rate",
+    "entanglement",
+    "time_unit",
+    "changes",
+    "log",
+    "sheet",
+)
+
+
+def _changes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    changes = {}
+    for text in given:
+        key, _sign, value = (part.strip() for part in text.rpartition("="))
+        if not key or not value:
+            raise click.BadParameter(f"{text!r}. Write it like H.prior=0.4.")
+        changes[key] = value
+    return changes
+
 
 def scenario(command: Callable[..., None]) -> Callable[..., None]:
     """Give a subcommand a loaded ``problem`` as its first argument."""
 
     @click.argument("file")
-    @click.option("--discount-rate", type=float, help="Continuous, per unit of time.")
-    @click.option("--entanglement", type=float, help="From 0 (disentangled) to 1 (classical).")
-    @click.option("--time-unit", help="The unit of time, such as year.")
+    @click.option("--annual-discount", metavar="RATE", help="Compounded yearly, such as 8%.")
+    @click.option("--discount-rate", metavar="RATE", help="Continuous, per unit of time.")
+    @click.option("--entanglement", metavar="SHARE", help="From 0 (disentangled) to 1 (classical).")
+    @click.option("--time-unit", metavar="UNIT", help="The unit of time, such as month.")
+    @click.option(
+        "--set",
+        "changes",
+        metavar="NAME.FIELD=VALUE",
+        multiple=True,
+        callback=_changes,
+        help="Change one value, such as H.prior=0.4. Repeatable.",
+    )
+    @click.option("--log", metavar="FILE", help="A table of what has happened, to go on from.")
+    @click.option("--sheet", metavar="NAME", help="The sheet to read, if several hold projects.")
     @functools.wraps(command)
     def with_problem(file: str, **options: Any) -> None:
         from poisson_bandits.readers.load import load
 
-        given = {key: options.pop(key) for key in ("discount_rate", "entanglement", "time_unit")}
-        problem = load(file, **{k: v for k, v in given.items() if v is not None})
+        problem = load(file, **{key: options.pop(key) for key in _KEYWORDS})
         with compilation_notice():
             command(problem, **options)
 

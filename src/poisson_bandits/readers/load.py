@@ -1,28 +1,74 @@
 """``load``: from a file to a checked problem."""
 
 import os
-import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from poisson_bandits.model.checks import InputError, unknown
-from poisson_bandits.model.problem import SETTINGS, Problem
-from poisson_bandits.model.project import FIELDS, Project
+from poisson_bandits.model.problem import MAX_PROJECTS, Problem
+from poisson_bandits.readers.cells import Faults, Row, quoted
 from poisson_bandits.readers.examples import PREFIX, example_path
+from poisson_bandits.readers.files import naming, read_table, read_toml
+from poisson_bandits.readers.log import after_log
+from poisson_bandits.readers.projects import FILLS
+from poisson_bandits.readers.rows import PROJECTS, assemble
+from poisson_bandits.readers.settings import KEYS, typed
 
 
-def load(path: str | os.PathLike[str], **settings: Any) -> Problem:
-    """Read a scenario file, or a shipped ``"example:NAME"``. Keywords override its settings."""
+def load(
+    path: str | os.PathLike[str],
+    *,
+    log: str | os.PathLike[str] | None = None,
+    changes: Mapping[str, object] | None = None,
+    sheet: str | None = None,
+    **settings: Any,
+) -> Problem:
+    """Read a scenario: a .toml, .csv, .tsv, .txt or .xlsx file, or a shipped ``"example:NAME"``.
+
+    Args:
+        path: The file. It is only ever read.
+        log: A table of what has happened since. The beliefs are updated by it.
+        changes: Values to read in place of the file's, such as ``{"H.prior": "40%"}``.
+        sheet: Which sheet to read, if several in a workbook hold projects.
+        settings: ``discount_rate`` or ``annual_discount``, ``entanglement``, ``time_unit`` and
+            ``note``, as numbers or text. They supply or override the file's.
+    """
     name = os.fspath(path)
     file = example_path(name.removeprefix(PREFIX)) if name.startswith(PREFIX) else Path(name)
-    try:
-        document = tomllib.loads(file.read_text(encoding="utf-8-sig")) | settings
-        for key in document.keys() - {*SETTINGS, "projects"}:
-            raise unknown("key", key, [*SETTINGS, "projects"])
-        projects = document.pop("projects")
-        for entry in projects:
-            for key in entry.keys() - set(FIELDS):
-                raise unknown("key", key, FIELDS)
-        return Problem([Project(**entry) for entry in projects], **document)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{name}: {error}") from None
+    faults = Faults()
+    with naming(name):
+        if file.suffix.lower() == ".toml":
+            own = read_toml(file)
+            rows = _toml_rows(own)
+        else:
+            own, rows = {}, read_table(file, PROJECTS, faults, sheet)
+        problem, clock = assemble(rows, own, settings, changes or {}, faults)
+    if log is None:
+        return problem
+    with naming(log):
+        return after_log(problem, Path(log), clock)
+
+
+def _toml_rows(document: Mapping[str, Any]) -> dict[str, Row]:
+    """The projects of a TOML document. Unlike a table, it may hold no unknown key."""
+    faults = Faults()
+    for key in document:
+        if key not in (*KEYS, "projects"):
+            faults.add(str(unknown("key", key, (*KEYS, "projects"))))
+    entries = document.get("projects", [])
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise InputError("Start each project with the line [[projects]], in double brackets.")
+    if len(entries) > MAX_PROJECTS:
+        raise InputError(f"There are {len(entries)} projects, and the limit is {MAX_PROJECTS}.")
+    rows = {}
+    for number, entry in enumerate(entries, 1):
+        where = f"Project {number}" + (f" ({quoted(entry['name'])})" if "name" in entry else "")
+        for key in entry:
+            if key in KEYS:
+                faults.add(f"{where}: {key} is a setting. Move it above the first [[projects]].")
+            elif key not in FILLS:
+                faults.add(f"{where}: {unknown('key', key, FILLS)}")
+        rows[where] = {key: typed(value, key, f"{where}, {key}") for key, value in entry.items()}
+    faults.check()
+    return rows

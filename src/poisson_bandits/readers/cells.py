@@ -1,0 +1,144 @@
+"""One value as it was given, where it stood, and what its heading's remark says about it."""
+
+import contextlib
+import re
+import reprlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from poisson_bandits.model.checks import InputError
+from poisson_bandits.readers.quantities import Quantity, hundredth, quantity
+from poisson_bandits.readers.units import unit_named
+
+_MOST_FAULTS = 200
+_NOTHING = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "na"}
+_ADVERBS = {
+    "annual": "year",
+    "annually": "year",
+    "yearly": "year",
+    "pa": "year",
+    "quarterly": "quarter",
+    "monthly": "month",
+    "weekly": "week",
+    "daily": "day",
+    "hourly": "hour",
+}
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 60
+quoted = _brief.repr
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """What a workbook holds in place of a value."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: object
+    field: str
+    where: str
+    remark: str = ""  # what stood in brackets in the heading, in lower case
+    decimal_mark: str | None = None
+    whole_percents: bool = False  # the column holds a bare number above 1
+
+    @property
+    def blank(self) -> bool:
+        """Whether it is empty, or says "does not apply". A name can be any text."""
+        if not isinstance(self.value, str):
+            return self.value is None
+        return not self.word if self.field in ("name", "project") else self.word in _NOTHING
+
+    @property
+    def word(self) -> str:
+        return str(self.value).strip().lower()
+
+    def text(self) -> str:
+        """A name. A spreadsheet holds the name 2024 as a number."""
+        if isinstance(self.value, str):
+            return self.value
+        if isinstance(self.value, bool) or not isinstance(self.value, int | float):
+            raise InputError("is not text. Type it as text.")
+        return str(self.value).removesuffix(".0")
+
+    def quantity(self, decimal_mark: str | None = None) -> Quantity:
+        """The number. Under a heading such as "prior (%)", a bare 35 is 35%."""
+        found = quantity(self.value, decimal_mark or self.decimal_mark)
+        if found.percent or not re.search(r"^\W*(in )?(%|per ?cent)", self.remark):
+            return found
+        if 0 < abs(found.value) <= 1 and not self.whole_percents:
+            raise InputError(
+                f"could mean {found.value:g}% or {100 * found.value:g}% under that heading. "
+                "Write it with a % sign."
+            )
+        return replace(found, value=hundredth(found.value), percent=True)
+
+    def share(self) -> float:
+        # A share is never in the thousands, so the one mark in "1,000" is its decimal mark.
+        found = self.quantity("," if "," in self.word else ".")
+        if found.currency or found.unit or found.per or not 0 <= found.value <= 1:
+            meant = found.value if found == Quantity(found.value) and 1 < found.value <= 100 else 35
+            raise InputError(f"is not from 0 to 1. Write it like {meant:g}% or {meant / 100:g}.")
+        return found.value
+
+    def flag(self) -> bool:
+        if self.word in ("true", "yes", "y", "1", "1.0", "x"):
+            return True
+        if self.word in ("false", "no", "n", "0", "0.0"):
+            return False
+        raise InputError("is neither true nor false. Write true or false, or yes or no.")
+
+    def heading_unit(self) -> str | None:
+        """The unit of time in a remark such as "months" or "per year, if good"."""
+        words = re.findall(r"[^\W\d]+", self.remark.replace("p.a", "pa"))
+        units = {unit for word in words if (unit := unit_named(word) or _ADVERBS.get(word))}
+        counted = any(map(unit_named, re.findall(r"\d[ -]?([a-z]+)", self.remark)))
+        if len(units) > 1 or counted:
+            raise InputError("has no unit, and its heading does not give one clearly. Add one.")
+        return next(iter(units), None)
+
+
+Row = dict[str, Cell]
+
+
+class Faults:
+    """Collects what is wrong, so that one message can name every bad cell."""
+
+    def __init__(self) -> None:
+        self._found: dict[str, None] = {}
+        self.count = 0
+
+    def add(self, message: str) -> None:
+        self._found[message] = None
+        self.count += 1
+
+    @contextlib.contextmanager
+    def reading(self, cell: Cell) -> Iterator[None]:
+        """Record an error as a fault of this cell, and carry on."""
+        try:
+            yield
+        except InputError as error:
+            if isinstance(cell.value, Unreadable):
+                self.add(f"{cell.where}: {cell.value.reason}")
+            else:
+                self.add(f"{cell.where}: {quoted(cell.value)} {error}")
+
+    @contextlib.contextmanager
+    def within(self, where: str) -> Iterator[None]:
+        """Record an error that is a whole sentence, and carry on."""
+        try:
+            yield
+        except InputError as error:
+            self.add(f"{where}: {error}" if where else str(error))
+
+    def check(self) -> None:
+        """Raise if anything was recorded."""
+        found = list(self._found)
+        if len(found) > 1:
+            more = [f"and {len(found) - _MOST_FAULTS} more."] if len(found) > _MOST_FAULTS else []
+            lines = [f"{len(found)} things need fixing.", *found[:_MOST_FAULTS], *more]
+            raise InputError("\n  ".join(lines))
+        if found:
+            raise InputError(found[0])

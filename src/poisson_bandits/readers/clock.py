@@ -1,0 +1,128 @@
+"""Which unit each time, rate and payoff is in, and its conversion to the problem's one unit."""
+
+import contextlib
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.text import listing
+from poisson_bandits.readers.cells import Cell
+from poisson_bandits.readers.quantities import Quantity
+from poisson_bandits.readers.units import NO_UNIT, SECONDS, convert, option
+
+PAYOFFS = ("reward", "expected_reward", "bad_reward", "attention_cost")
+_NEVER = ("never", "inf", "infinity", "infinite", "∞")
+_NOT_A_FLOW = re.compile(r"\b(npv|present value|total|lifetime|one.off|lump)\b")
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The problem's unit, and the units of numbers that come without one.
+
+    A default of None under a real ``unit`` means that such a number is ambiguous.
+    """
+
+    unit: str | None = None
+    times_in: str | None = None
+    rates_per: str | None = None
+    payoffs_per: str | None = None
+
+    def duration(self, cell: Cell) -> float:
+        """A length of time. "never" is infinite."""
+        if cell.word in _NEVER:
+            return math.inf
+        found = cell.quantity()
+        if found.percent or found.currency or found.per or found.value < 0:
+            raise InputError("is not a length of time. Write it like '18 months'.")
+        if found.value == 0:
+            return 0.0
+        unit = found.unit or cell.heading_unit() or self.times_in
+        if self.unit and not unit:
+            raise InputError(
+                f"has no unit. Write it like '{found.value:g} {self.unit}s', head the column "
+                f"'{cell.field} ({self.unit}s)', or give {option('time_unit', self.unit)}."
+            )
+        return convert(found.value, unit, self.unit)
+
+    def rate(self, cell: Cell) -> float:
+        found = cell.quantity()
+        if found.percent or found.currency or found.unit or found.value < 0:
+            raise InputError(
+                "is not a rate. Give 0 or more, with 0 for never. A mean time such as '18 months' "
+                f"goes under {cell.field.replace('rate', 'time')}."
+            )
+        return self._per_unit(cell, found, self.rates_per)
+
+    def payoff(self, cell: Cell) -> float:
+        found = cell.quantity()
+        if found.unit:
+            raise InputError(f"is a time. Write a payoff like '1200 per {found.unit}'.")
+        if found.value < 0 and cell.field == "attention_cost":
+            raise InputError("is negative. Give a cost of 0 or more.")
+        if found.value and not re.search(r"\bnot\b", cell.remark):
+            if _NOT_A_FLOW.search(cell.remark) and not cell.heading_unit():
+                raise InputError("is headed as a lump sum. Give the amount per unit of time.")
+            if cell.field == "reward" and re.search(r"\bexpected\b(?!.*\bif\b)", cell.remark):
+                raise InputError("is headed as expected. Head the column expected_reward.")
+        return self._per_unit(cell, found, self.payoffs_per)
+
+    def conversion_note(self, cells: Iterable[Cell]) -> str:
+        """What to tell the reader if payoffs will not be shown as they were typed."""
+        periods = {_unit(cell) or self.payoffs_per for cell in cells if cell.field in PAYOFFS}
+        others = sorted(f"per {period}" for period in periods - {None, self.unit})
+        return f"Payoffs given {listing(others)} are shown per {self.unit}." if others else ""
+
+    def _per_unit(self, cell: Cell, found: Quantity, default: str | None) -> float:
+        if found.value == 0:
+            return 0.0
+        per = found.per or cell.heading_unit() or default
+        if self.unit and not per:
+            raise InputError(
+                f"could be per {self.unit} or per the period of the discount. Head the column like "
+                f"'{cell.field} (per year)', or write '{found.value:g} per {self.unit}'."
+            )
+        return convert(found.value, per, self.unit, rate=True)
+
+
+def choose_clock(
+    cells: Sequence[Cell], discount_per: str | None, own: str | None, asked: str | None
+) -> Clock:
+    """The clock for these cells, given the file's ``own`` unit and the one ``asked`` for output.
+
+    Asking for another unit never changes what a file's own numbers mean.
+    """
+    stated = own or asked
+    written = {unit for cell in cells if cell.field.endswith("_time") and (unit := _unit(cell))}
+    headed = set()
+    for cell in cells:
+        if cell.field in ("reward", "expected_reward"):
+            with contextlib.suppress(InputError):
+                headed.add(cell.heading_unit())
+    headed.discard(None)
+    rewards_per = headed.pop() if len(headed) == 1 else None
+    if discount_per is None:
+        if rewards_per and written <= {rewards_per}:  # the table names one period throughout
+            return Clock(rewards_per, rewards_per, rewards_per, rewards_per)
+        if written:
+            raise InputError(
+                f"Times are in {listing(sorted(f'{unit}s' for unit in written))}, but {NO_UNIT}"
+            )
+        return Clock()
+    unit = asked or max(written, key=SECONDS.__getitem__, default=discount_per)
+    return Clock(
+        unit,
+        times_in=stated,
+        rates_per=stated or (unit if unit == discount_per else None),
+        payoffs_per=rewards_per or own or (discount_per if asked in (None, discount_per) else None),
+    )
+
+
+def _unit(cell: Cell) -> str | None:
+    """The unit of time that a cell or its heading names."""
+    try:
+        found = cell.quantity()
+        return found.unit or found.per or cell.heading_unit()
+    except InputError:  # reported when the cell is read
+        return None

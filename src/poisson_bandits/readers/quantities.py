@@ -1,0 +1,128 @@
+"""Numbers as people type them: "35%", "$1,200", "1.200,5", "18 months", "40 per year".
+
+Each error continues a sentence that the caller opens with the value.
+"""
+
+import math
+import numbers
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from poisson_bandits.model.checks import LARGEST, InputError
+from poisson_bandits.readers.units import SECONDS, unit_named
+
+_LONGEST = 100  # characters; this also bounds the patterns' backtracking
+_CURRENCY = r"(?:us|[acr])?\$|[€£¥₹₩₽₺₪₦]|\b(?:usd|eur|gbp|chf|jpy|cad|aud|inr|cny|kr)\b"
+_QUANTITY = re.compile(
+    rf"""(?P<sign>[-+])?\ ?(?P<before>{_CURRENCY})?\ ?(?P<inner>[-+])?(?P<open>\()?
+    (?P<symbol>{_CURRENCY})?(?P<digits>[.,]?[0-9](?:[0-9.,'\ ]*[0-9])?\.?)
+    (?:e(?P<power>[-+]?[0-9]+))?
+    \ ?(?P<percent>%)?(?P<after>{_CURRENCY})?(?(open)\))
+    \ ?(?:(?P<per>/\ ?|per\ |an?\ )?(?P<unit>[a-z]+)\.?)?""",
+    re.VERBOSE,
+)
+_LAYOUTS = {
+    mark: re.compile(
+        rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<gap>[{group} '])(?:[0-9]{{3}}(?P=gap))*[0-9]{{3}}"
+        rf"|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})(?:[{mark}](?P<fraction>[0-9]*))?"
+    )
+    for mark, group in (".,", ",.")
+}
+_PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\u2019": "'"})
+_NOT_A_NUMBER = "is not a number. Write it in full, such as 1200, 0.35 or 35%."
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number, with what was written around it."""
+
+    value: float
+    percent: bool = False  # value is already divided by 100
+    currency: str | None = None
+    unit: str | None = None  # "18 months"
+    per: str | None = None  # "40 per year"
+
+
+def quantity(given: object, decimal_mark: str | None = None) -> Quantity:
+    """Read a number or its text. ``decimal_mark`` settles "1,200" and "1.200"."""
+    if isinstance(given, str):
+        readings = _readings(given)
+        if len(readings) > 1 and decimal_mark is None:
+            small, large = sorted((abs(reading.value) for reading in readings.values()), key=abs)
+            raise InputError(
+                f"could mean {large:g} or {small:g}, and no other number settles it. "
+                f"Write {large:g} or {small:.4f}."
+            )
+        found = readings.get(decimal_mark or "") or next(iter(readings.values()))
+    elif isinstance(given, numbers.Real | Decimal) and not isinstance(given, bool):
+        found = Quantity(math.inf if isinstance(given, int) and given**2 > 1e200 else float(given))
+    else:
+        raise InputError(_NOT_A_NUMBER)
+    if not abs(found.value) <= LARGEST:
+        raise InputError(f"is not a finite number of size {LARGEST:g} or less.")
+    return found
+
+
+def shared_decimal_mark(values: Iterable[object]) -> str | None:
+    """The decimal mark that these values show, unless they show none or both."""
+    shown: set[str] = set()
+    for text in {value for value in values if isinstance(value, str)}:
+        try:
+            readings = _readings(text)
+        except InputError:
+            continue
+        if re.search(r"[.,][0-9]", text):
+            if len(readings) == 1:
+                shown.update(readings)
+            elif readings["."].currency in ("$", "£") and "," in text:
+                shown.add(".")
+    return shown.pop() if len(shown) == 1 else None
+
+
+def hundredth(value: float) -> float:
+    """``value / 100`` in decimal, so that 8.2% is exactly what 0.082 is."""
+    return float(Decimal(repr(value)).scaleb(-2))
+
+
+def _readings(text: str) -> dict[str, Quantity]:
+    """The different things that the text can mean, by decimal mark."""
+    # Not NFKC, which would turn 10² into 102.
+    plain = " ".join(unicodedata.normalize("NFC", text).translate(_PLAIN).lower().split())
+    match = _QUANTITY.fullmatch(plain) if len(plain) <= _LONGEST else None
+    if match is None:
+        raise InputError(_NOT_A_NUMBER)
+    signs = [match[part] for part in ("sign", "inner", "open") if match[part]]
+    currencies = [match[part] for part in ("before", "symbol", "after") if match[part]]
+    if len(signs) > 1 or len(currencies) > 1:
+        raise InputError(_NOT_A_NUMBER)
+    unit = unit_named(match["unit"])
+    if match["unit"] and unit is None:
+        raise InputError(
+            f"ends in {match['unit']!r}, which is not a clear unit. Write numbers in full, "
+            f"and times in {', '.join(f'{name}s' for name in SECONDS)}."
+        )
+    around = Quantity(
+        0.0,
+        percent=bool(match["percent"]),
+        currency=next(iter(currencies), None),
+        unit=None if match["per"] else unit,
+        per=unit if match["per"] else None,
+    )
+    sign = "-" if signs and signs != ["+"] else ""
+    power = int(match["power"] or 0) - 2 * around.percent
+    readings: dict[str, Quantity] = {}
+    for mark, layout in _LAYOUTS.items():
+        parts = layout.fullmatch(match["digits"])
+        if parts and not (parts["gap"] and (around.percent or match["power"])):
+            whole = re.sub("[^0-9]", "", parts["whole"])
+            reading = replace(
+                around, value=float(f"{sign}{whole}.{parts['fraction'] or 0}e{power}")
+            )
+            if reading not in readings.values():
+                readings[mark] = reading
+    if not readings:
+        raise InputError(_NOT_A_NUMBER)
+    return readings

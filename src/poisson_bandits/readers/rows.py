@@ -1,0 +1,71 @@
+"""From rows and settings to a problem. Tables, TOML and typed text all pass through here."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from poisson_bandits.model.checks import InputError, unknown
+from poisson_bandits.model.problem import MAX_PROJECTS, Problem
+from poisson_bandits.readers.cells import Faults, Row
+from poisson_bandits.readers.clock import Clock
+from poisson_bandits.readers.projects import FILLS, by_field, read_projects
+from poisson_bandits.readers.settings import read_settings, typed
+from poisson_bandits.readers.tables import Layout, Table, read_rows
+
+PROJECTS = Layout(
+    columns=tuple(key for key in FILLS if key != "log_odds"),
+    required=("name", "prior"),
+    most_rows=MAX_PROJECTS,
+)
+
+
+def from_rows(rows: Iterable[Mapping[str, object]], **settings: Any) -> Problem:
+    """Build a problem from one mapping for each project, read as the rows of a table are.
+
+    Keys are headings, such as ``"reward (per year)"``, and values are numbers or typed text.
+    Empty rows are skipped, and messages count rows from 1. The settings are those of ``load``.
+    """
+    records = list(enumerate(rows, 1))
+    header = list(dict.fromkeys(key for _, record in records for key in record))
+    lines = ((number, [record.get(key) for key in header]) for number, record in records)
+    faults = Faults()
+    cells = read_rows(Table(header, lines), PROJECTS, faults) if header else {}
+    return assemble(cells, {}, settings, {}, faults)[0]
+
+
+def assemble(
+    rows: Mapping[str, Row],
+    own: Mapping[str, object],
+    overrides: Mapping[str, object],
+    changes: Mapping[str, object],
+    faults: Faults,
+) -> tuple[Problem, Clock]:
+    """The problem and its clock, from a file's rows, its ``own`` settings and the overrides."""
+    if not rows:
+        faults.check()
+        raise InputError("There are no projects. Give a row, or a [[projects]] table, for each.")
+    filled = {where: by_field(row, faults) for where, row in rows.items()}
+    overrides = dict(overrides)
+    for key, value in changes.items():
+        if "." in key:
+            with faults.within(key):
+                _change(rows, filled, key, value)
+        else:
+            overrides[key] = value
+    cells = [cell for row in filled.values() for cell in row.values()]
+    settings, clock = read_settings(own, overrides, cells, faults)
+    projects = read_projects(filled, clock, faults)
+    faults.check()
+    return Problem(projects, **settings), clock
+
+
+def _change(rows: Mapping[str, Row], filled: Mapping[str, Row], key: str, value: object) -> None:
+    """Put a value in the place of a project's cell, under the units of that cell's heading."""
+    name, _, field = key.rpartition(".")
+    places = {str(row["name"].value): where for where, row in rows.items() if "name" in row}
+    if name not in places:
+        raise unknown("project", name, places)
+    if field not in FILLS:
+        raise unknown("field", field, FILLS)
+    old = rows[places[name]].get(field)
+    remark = old.remark if old and field != "prior" else ""
+    filled[places[name]].update(dict.fromkeys(FILLS[field], typed(value, field, key, remark)))
