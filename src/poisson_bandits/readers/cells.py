@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from poisson_bandits.model.checks import InputError
-from poisson_bandits.readers.quantities import Quantity, hundredth, quantity
+from poisson_bandits.readers.quantities import Quantity, hundredth, plain, quantity
 from poisson_bandits.readers.units import unit_named
 
 _MOST_FAULTS = 200
@@ -53,7 +53,7 @@ class Cell:
 
     @property
     def word(self) -> str:
-        return str(self.value).strip().lower()
+        return plain(str(self.value))
 
     def text(self) -> str:
         """A name. A spreadsheet holds the name 2024 as a number."""
@@ -79,7 +79,9 @@ class Cell:
         # A share is never in the thousands, so the one mark in "1,000" is its decimal mark.
         found = self.quantity("," if "," in self.word else ".")
         if found.currency or found.unit or found.per or not 0 <= found.value <= 1:
-            meant = found.value if found == Quantity(found.value) and 1 < found.value <= 100 else 35
+            meant = (
+                found.value if found == Quantity(found.value) and 2 <= found.value <= 100 else 35
+            )
             raise InputError(f"is not from 0 to 1. Write it like {meant:g}% or {meant / 100:g}.")
         return found.value
 

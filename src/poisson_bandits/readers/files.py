@@ -14,6 +14,11 @@ from poisson_bandits.readers.tables import Grid, Layout, find_table, read_rows
 
 MOST_BYTES = 10_000_000
 _TEXT_TABLES = (".csv", ".tsv", ".txt")
+# Given every encoding to choose from, the detector often takes a short Western file for DOS text.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
+)
 _SAMPLE = 20_000  # characters from which the separator is found
 
 
@@ -45,7 +50,7 @@ def read_table(
 ) -> dict[str, Row]:
     """The rows of the one table of that layout in a text file or a workbook."""
     _check_size(path)
-    with _grids(path) as grids:
+    with _grids(path) as (grids, separator):
         if sheet is not None:
             if "" in grids:
                 raise InputError("Only a workbook has sheets. Leave out --sheet (sheet=).")
@@ -71,7 +76,7 @@ def read_table(
                 "Keep one, or choose the scenario's with --sheet NAME (sheet=NAME)."
             )
         name = next(iter(complete or tables))
-        return read_rows(tables[name], layout, faults, delimited=not name)
+        return read_rows(tables[name], layout, faults, separator=separator)
 
 
 def _check_size(path: Path) -> None:
@@ -83,20 +88,24 @@ def _check_size(path: Path) -> None:
 
 
 @contextlib.contextmanager
-def _grids(path: Path) -> Iterator[dict[str, Grid]]:
-    """Each sheet's rows, read on demand. A text file is one sheet with no name."""
+def _grids(path: Path) -> Iterator[tuple[dict[str, Grid], str]]:
+    """Each sheet's rows, read on demand, and the separator. Text is one sheet with no name."""
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
         from poisson_bandits.readers.workbook import sheets
 
         with sheets(path) as grids:
-            yield grids
+            yield grids, ""
     elif suffix in _TEXT_TABLES:
+        import chardet
         import clevercsv
         from clevercsv.exceptions import NoDetectionResult
 
+        encoding = chardet.detect(path.read_bytes(), include_encodings=_ENCODINGS)["encoding"]
         try:
-            yield {"": clevercsv.stream_table(path, num_chars=_SAMPLE)}
+            dialect = clevercsv.detect_dialect(path, num_chars=_SAMPLE, encoding=encoding)
+            separator = dialect.delimiter if dialect else None
+            yield {"": clevercsv.stream_table(path, dialect, encoding)}, separator or ""
         except (UnicodeError, clevercsv.Error, NoDetectionResult) as error:
             raise InputError(
                 f"This cannot be read as a table ({str(error) or 'no separator was found'}). "

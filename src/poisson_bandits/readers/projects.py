@@ -53,9 +53,14 @@ def read_projects(rows: Mapping[str, Row], clock: Clock, faults: Faults) -> list
                 values[field] = _value(cell, clock)
         if (name := values.get("name")) and first_seen.setdefault(name, where) != where:
             faults.add(f"{where} has the name of {first_seen[name]}. Give each its own name.")
-        for field, remedy in _REMEDIES.items():
-            if field not in row:
-                faults.add(f"{where}: {field} is missing. {remedy}")
+        missing = [field for field in _REMEDIES if field not in row]
+        if len(missing) == 1:
+            faults.add(f"{where}: {missing[0]} is missing. {_REMEDIES[missing[0]]}")
+        elif missing:
+            faults.add(
+                f"{where}: {listing(missing)} are missing. "
+                "Give them, or remove this if it is not a project."
+            )
         unstated = [kind for kind in ("good", "bad") if f"{kind}_rate" not in row]
         if unstated and 0 < values.get("prior", 0) < 1:
             time = "verdict_time" if len(unstated) == 2 else f"{unstated[0]}_time"

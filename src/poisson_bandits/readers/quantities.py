@@ -6,7 +6,6 @@ Each error continues a sentence that the caller opens with the value.
 import math
 import numbers
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -20,7 +19,7 @@ _QUANTITY = re.compile(
     rf"""(?P<sign>[-+])?\ ?(?P<before>{_CURRENCY})?\ ?(?P<inner>[-+])?(?P<open>\()?
     (?P<symbol>{_CURRENCY})?(?P<digits>[.,]?[0-9](?:[0-9.,'\ ]*[0-9])?\.?)
     (?:e(?P<power>[-+]?[0-9]+))?
-    \ ?(?P<percent>%)?(?P<after>{_CURRENCY})?(?(open)\))
+    \ ?(?P<percent>%)?(?P<after>{_CURRENCY})?(?(open)\))(?P<trailing>-)?
     \ ?(?:(?P<per>/\ ?|per\ |an?\ )?(?P<unit>[a-z]+)\.?)?""",
     re.VERBOSE,
 )
@@ -31,7 +30,10 @@ _LAYOUTS = {
     )
     for mark, group in (".,", ",.")
 }
-_PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\u2019": "'"})
+# Full-width forms and typographic signs. NFKC would do this, but would also turn 10² into 102.
+_PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\u2019": "'"}
+)
 _NOT_A_NUMBER = "is not a number. Write it in full, such as 1200, 0.35 or 35%."
 
 
@@ -51,7 +53,7 @@ def quantity(given: object, decimal_mark: str | None = None) -> Quantity:
     if isinstance(given, str):
         readings = _readings(given)
         if len(readings) > 1 and decimal_mark is None:
-            small, large = sorted((abs(reading.value) for reading in readings.values()), key=abs)
+            small, large = sorted(abs(reading.value) for reading in readings.values())
             raise InputError(
                 f"could mean {large:g} or {small:g}, and no other number settles it. "
                 f"Write {large:g} or {small:.4f}."
@@ -66,20 +68,29 @@ def quantity(given: object, decimal_mark: str | None = None) -> Quantity:
     return found
 
 
-def shared_decimal_mark(values: Iterable[object]) -> str | None:
-    """The decimal mark that these values show, unless they show none or both."""
+def shared_decimal_mark(values: Iterable[object], usual: str | None = None) -> str | None:
+    """The decimal mark that these values show: None if both, and ``usual`` if neither."""
     shown: set[str] = set()
     for text in {value for value in values if isinstance(value, str)}:
         try:
             readings = _readings(text)
         except InputError:
             continue
-        if re.search(r"[.,][0-9]", text):
+        if re.search(r"[.,][0-9]", plain(text)):
             if len(readings) == 1:
                 shown.update(readings)
             elif readings["."].currency in ("$", "£") and "," in text:
                 shown.add(".")
+            elif readings["."].currency and "." in text:
+                usual = None  # as in €1.200
+    if not shown:
+        return usual
     return shown.pop() if len(shown) == 1 else None
+
+
+def plain(text: str) -> str:
+    """Text in lower case, with ordinary signs and single spaces."""
+    return " ".join(text.translate(_PLAIN).lower().split())
 
 
 def hundredth(value: float) -> float:
@@ -89,12 +100,10 @@ def hundredth(value: float) -> float:
 
 def _readings(text: str) -> dict[str, Quantity]:
     """The different things that the text can mean, by decimal mark."""
-    # Not NFKC, which would turn 10² into 102.
-    plain = " ".join(unicodedata.normalize("NFC", text).translate(_PLAIN).lower().split())
-    match = _QUANTITY.fullmatch(plain) if len(plain) <= _LONGEST else None
+    match = _QUANTITY.fullmatch(plain(text)) if len(text) <= _LONGEST else None
     if match is None:
         raise InputError(_NOT_A_NUMBER)
-    signs = [match[part] for part in ("sign", "inner", "open") if match[part]]
+    signs = [match[part] for part in ("sign", "inner", "open", "trailing") if match[part]]
     currencies = [match[part] for part in ("before", "symbol", "after") if match[part]]
     if len(signs) > 1 or len(currencies) > 1:
         raise InputError(_NOT_A_NUMBER)

@@ -57,7 +57,7 @@ def read_settings(
         cell = typed(merged["entanglement"], "entanglement", "entanglement")
         with faults.reading(cell):
             entanglement = cell.share()
-    note = label(merged["note"], "note") if "note" in merged else None
+    note = label(merged["note"], "note") if merged.get("note", "") != "" else None
     return {
         "discount_rate": convert(rate, per, clock.unit, rate=True),
         "entanglement": entanglement,

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.text import listing
 from poisson_bandits.readers.cells import Cell, Faults, Row, quoted
-from poisson_bandits.readers.quantities import quantity, shared_decimal_mark
+from poisson_bandits.readers.quantities import plain, quantity, shared_decimal_mark
 
 Grid = Iterable[Sequence[object]]
 Lines = Iterator[tuple[int, Sequence[object]]]
@@ -66,18 +66,18 @@ def find_table(grid: Grid, layout: Layout) -> Table | None:
 
 
 def read_rows(
-    table: Table, layout: Layout, faults: Faults, *, delimited: bool = False
+    table: Table, layout: Layout, faults: Faults, *, separator: str = ""
 ) -> dict[str, Row]:
     """The cells of each row that holds anything, keyed by how a message names the row.
 
-    In ``delimited`` text, a row that is too long has had a cell split in two.
+    In text with a ``separator``, a row that is too long has had a cell split in two.
     """
     columns = _columns(table, layout)
     width = len(table.header)
     lines: dict[int, Sequence[object]] = {}
     for number, line in table.lines:
         filled = [index for index, value in enumerate(line) if _tidy(value) not in (None, "")]
-        comment = filled == [0] and str(line[0]).startswith("# ")
+        comment = len(filled) == 1 and str(line[filled[0]]).startswith("# ")
         if not comment and not columns.keys().isdisjoint(filled):
             lines[number] = line
         if len(lines) > layout.most_rows:
@@ -90,14 +90,15 @@ def read_rows(
     }
     names = next(values[i] for i, name in columns.items() if name == layout.columns[0])
     mark = shared_decimal_mark(
-        value for column in values.values() if column is not names for value in column.values()
+        (value for column in values.values() if column is not names for value in column.values()),
+        usual="." if separator == "," else None,
     )
     whole = {index: _has_bare_number_above_one(values[index].values()) for index in columns}
     rows = {}
     for number, line in lines.items():
         where = f"Row {number}" + (f" ({quoted(names[number])})" if names[number] else "")
         if (
-            delimited
+            separator
             and len(line) > width
             and (len(line) > shortest or any(map(_tidy, line[width:])))
         ):
@@ -111,7 +112,7 @@ def read_rows(
                 values[index][number],
                 name,
                 f"{where}, column {name}",
-                " ".join(_REMARK.findall(str(table.header[index]).lower())),
+                " ".join(_REMARK.findall(plain(str(table.header[index])))),
                 mark,
                 whole[index],
             )
@@ -172,7 +173,7 @@ def _nearly(words: list[str], columns: Sequence[str]) -> str | None:
 def _words(heading: object) -> list[str]:
     if not isinstance(heading, str):
         return []
-    return re.findall(r"[^\W_]+", _REMARK.sub(" ", heading[:300].lower()))
+    return re.findall(r"[^\W_]+", _REMARK.sub(" ", plain(heading[:300])))
 
 
 def _tidy(value: object) -> object:

@@ -58,13 +58,11 @@ def _xlsx() -> bytes:
     sheet.title = "Options"
     for row in (_HEADER, *_ROWS):
         sheet.append(row)
-    formats = ("General", "0%", "#,##0", "#,##0", "General", "#,##0")
-    for letter, shown in zip("ABCDEF", formats, strict=True):
-        sheet.column_dimensions[letter].width = 22
-        heading, *cells = sheet[letter]
+    for heading in sheet[1]:
+        sheet.column_dimensions[heading.column_letter].width = 22
         heading.font, heading.alignment = Font(bold=True), Alignment(wrap_text=True)
-        for cell in cells:
-            cell.number_format = shown
+    for prior in sheet["B"][1:]:
+        prior.number_format = "0%"
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()

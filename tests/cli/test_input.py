@@ -1,0 +1,71 @@
+import shlex
+
+import click
+import pytest
+from click.testing import CliRunner
+
+from poisson_bandits import load
+from poisson_bandits.cli import main
+from poisson_bandits.cli.scenario import scenario
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, arguments)
+
+
+def loaded(*arguments):
+    problems = []
+
+    @click.command()
+    @scenario
+    def probe(problem):
+        problems.append(problem)
+
+    probe.main(arguments, standalone_mode=False)
+    return problems[0]
+
+
+def test_the_templates_agree_under_the_command_that_new_prints():
+    problems = set()
+    for name in ("my options.csv", "options.xlsx", "options.toml"):
+        _, subcommand, *arguments = shlex.split(run("new", name).stdout.splitlines()[-1])
+        assert subcommand == "solve"
+        problems.add(loaded(*arguments))
+    [problem] = problems
+    assert problem.project("Current supplier").reward == 120_000 / 12
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("mine.csv", "already exists"), ("a.pdf", ".xlsx"), ("gone/a.csv", "No such file")],
+)
+def test_new_refuses_and_leaves_the_folder_as_it_was(folder, name, message):
+    (folder / "mine.csv").write_text("mine")
+    result = run("new", name)
+    assert (result.exit_code, message in result.stderr) == (2, True)
+    assert [path.read_text() for path in folder.iterdir()] == ["mine"]
+
+
+def test_options_go_through_the_parsers_and_the_log_comes_last(folder):
+    (folder / "log.csv").write_text('project,duration\n"Bednets, Togo",6 months\n')
+    options = "--entanglement 50% --discount-rate 0,1 --set 'Bednets, Togo.prior=40%' --log log.csv"
+    changes = {"entanglement": 0.5, "discount_rate": 0.1, "Bednets, Togo.prior": 0.4}
+    expected = load("example:giving").replace(changes).after(explored={"Bednets, Togo": 0.5})
+    assert loaded("example:giving", *shlex.split(options)) == expected
+
+
+def test_set_is_read_in_the_units_of_its_column():
+    run("new", "a.csv")
+    options = "--annual-discount 8% --time-unit month --set 'New supplier.reward=240000'"
+    assert loaded("a.csv", *shlex.split(options)).project("New supplier").reward == 20_000
+
+
+def test_set_needs_a_value():
+    with pytest.raises(click.BadParameter, match=r"H\.prior=0\.4"):
+        loaded("example:giving", "--set", "prior")
