@@ -1,0 +1,60 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from poisson_bandits.cli.output import json_option, show
+from poisson_bandits.cli.scenario import scenario
+
+if TYPE_CHECKING:
+    from poisson_bandits.model.problem import Problem
+
+
+def _by_name(_: click.Context, __: click.Parameter, entries: tuple[str, ...]) -> dict[str, float]:
+    rewards: dict[str, float] = {}
+    for entry in entries:
+        name, _sign, reward = (part.strip() for part in entry.rpartition("="))
+        if not name:
+            raise click.BadParameter(f"{entry!r} names no project. Write NAME=REWARD, such as L=3.")
+        if name in rewards:
+            raise click.BadParameter(f"{name!r} is given twice. Give one reward a project.")
+        try:
+            rewards[name] = float(reward)
+        except ValueError:
+            raise click.BadParameter(
+                f"{reward!r} in {entry!r} is not a number. Write it like 1500 or 2.5."
+            ) from None
+    return rewards
+
+
+@click.command("agency")
+@scenario
+@click.option(
+    "--observer",
+    metavar="NAME=REWARD",
+    multiple=True,
+    required=True,
+    callback=_by_name,
+    help="What a project pays the Observer if it is good. Give it once for each project.",
+)
+@click.option("--plot", metavar="FILE", help="Draw the regimes, as .png, .svg or .pdf.")
+@json_option
+def command(
+    problem: "Problem", observer: dict[str, float], plot: str | None, as_json: bool
+) -> None:
+    """Solve the game of a Doer and an Observer.
+
+    The Doer chooses what to run, and the Observer whether to explore. FILE holds the Doer's
+    rewards, from one safe project and one risky project with pure good news.
+
+    \b
+    Try: poisson-bandits agency example:agency --observer L=3 --observer H=1
+    """
+    from poisson_bandits.games.agency import solve_agency
+
+    result = solve_agency(problem, observer_rewards=observer)
+    if plot is not None:
+        from poisson_bandits.views.files import save_figure
+        from poisson_bandits.views.game_plots import plot_agency
+
+        save_figure(plot_agency(result), plot)
+    show(result, as_json)

@@ -1,0 +1,1 @@
+"""Plots, reports and the files they go into. Views hold no mathematics."""

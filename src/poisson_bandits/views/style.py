@@ -1,0 +1,106 @@
+"""What all plots share. Nothing here touches pyplot or rcParams, so threads may plot at once."""
+
+import io
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+SIZE = (6.0, 4.0)  # inches: the width of a journal's text
+INK = "#222222"
+GUIDE: dict[str, Any] = {"color": "#777777", "linewidth": 0.8, "linestyle": ":", "zorder": 1}
+"""Keywords for a reference line, such as a cutoff or the prior."""
+
+
+class Look(NamedTuple):
+    """How one series is drawn. Each part alone tells it apart, so it survives greyscale."""
+
+    color: str
+    dashes: tuple[float, ...]
+    marker: str
+    hatch: str
+
+    def line(self) -> dict[str, Any]:
+        """Keywords for ``Axes.plot``."""
+        linestyle = (0, self.dashes) if self.dashes else "-"
+        return {"color": self.color, "linestyle": linestyle, "linewidth": 1.8}
+
+    def points(self) -> dict[str, Any]:
+        """Keywords for ``Axes.plot`` with markers alone."""
+        return {"color": self.color, "marker": self.marker, "linestyle": "none", "zorder": 3}
+
+    def area(self) -> dict[str, Any]:
+        """Keywords for ``fill``, ``fill_between``, ``bar`` and patches."""
+        tint = tuple(0.8 + 0.2 * channel for channel in to_rgb(self.color))
+        return {"facecolor": tint, "edgecolor": self.color, "hatch": self.hatch, "linewidth": 0.8}
+
+
+# Okabe and Ito's colours for colour-blind readers, without the yellow, which is faint on white.
+PALETTE = (
+    Look("#0072B2", (), "o", ""),
+    Look("#D55E00", (4, 1.5), "s", "//"),
+    Look("#009E73", (1, 1.2), "^", ".."),
+    Look("#CC79A7", (5, 1.5, 1, 1.5), "D", "\\\\"),
+    Look("#E69F00", (8, 2), "v", "xx"),
+    Look("#56B4E9", (4, 1.2, 1, 1.2, 1, 1.2), "P", "--"),
+    Look("#000000", (2, 2.5), "X", "||"),
+)
+
+
+def look(index: int) -> Look:
+    """The look of a series. Past the palette, colours recur with other patterns."""
+    lap, place = divmod(index, len(PALETTE))
+    return PALETTE[(place + lap) % len(PALETTE)]._replace(color=PALETTE[place].color)
+
+
+class _NotebookFigure(Figure):
+    """Notebooks draw a plain Figure only after pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
+
+
+def new_figure(size: tuple[float, float] = SIZE) -> Figure:
+    """An empty figure that lays itself out, and shows itself in a notebook."""
+    return _NotebookFigure(figsize=size, layout="constrained")
+
+
+def canvas(ax: Axes | None, size: tuple[float, float] = SIZE) -> tuple[Figure, Axes]:
+    """The caller's axes with their figure, or else new ones. A plot returns the figure."""
+    if ax is None:
+        ax = tidy(new_figure(size).add_subplot())
+    return ax.figure.figure, ax  # the second step leads out of a subfigure
+
+
+def panel_above(ax: Axes, share: float = 0.3) -> Axes:
+    """New axes with the same x axis, in the top of the space that ``ax`` had."""
+    if (cell := ax.get_subplotspec()) is not None:
+        rows = cell.subgridspec(2, 1, height_ratios=(share, 1 - share))
+        ax.set_subplotspec(rows[1])
+        top = ax.figure.add_subplot(rows[0], sharex=ax)
+    else:  # placed by hand, outside any grid
+        lower, upper = ax.get_position().splity(1 - share)
+        ax.set_position(lower.shrunk(1, 0.94))
+        top = ax.figure.add_axes(upper.bounds, sharex=ax)
+    for side, spine in ax.spines.items():
+        top.spines[side].set_visible(spine.get_visible())
+    top.tick_params(labelbottom=False)
+    return top
+
+
+def tidy(ax: Axes) -> Axes:
+    """Give axes the house style."""
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def plain(text: str, limit: int = 40) -> str:
+    """A user's text as matplotlib will show it literally, with its middle cut if it is too long."""
+    if len(text) > limit:
+        text = f"{text[: limit // 2]}…{text[len(text) - (limit - 1) // 2 :]}"
+    # Two dollar signs would start mathematics, and legends skip a label that starts with "_".
+    escaped = text.replace("$", r"\$")
+    return f"\N{ZERO WIDTH SPACE}{escaped}" if escaped.startswith("_") else escaped
