@@ -28,9 +28,8 @@ def kernel(function: Function) -> Function:
     # qualified name goes into the name of the cache file.
     function.__qualname__ += f"_{_source_digest()}"
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_ARITHMETIC)(function)
-    if hasattr(dispatcher, "enable_caching"):  # it is a plain function under NUMBA_DISABLE_JIT
-        with contextlib.suppress(RuntimeError):  # nowhere to write: run uncached
-            dispatcher.enable_caching()
+    with contextlib.suppress(RuntimeError):  # nowhere to write: run uncached
+        dispatcher.enable_caching()
     return cast(Function, dispatcher)
 
 

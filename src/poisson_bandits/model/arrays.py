@@ -31,7 +31,8 @@ class Arrays:
         baseline: The value of never learning. Kernels measure all payoffs from it, which keeps
             their digits when little is at stake.
         stake: The value of perfect information.
-        floor: The most that can be guaranteed without any news, less the baseline.
+        guaranteed: The most that can be had whatever the news.
+        floor: The same, less the baseline.
         fallback: The project that guarantees the floor.
         contenders: The projects that can be learnt about and could beat the floor. Nothing is
             lost by ignoring the others.
@@ -55,7 +56,7 @@ class Arrays:
             for z, p in enumerate(ranked)
             if p.runnable
         )
-        self.floor = floor - self.baseline
+        self.guaranteed, self.floor = floor, floor - self.baseline
         self.contenders = [z for z, p in enumerate(ranked) if learnable[z] and p.reward > floor]
 
     @cached_property
@@ -77,11 +78,26 @@ class Arrays:
             dtype=PROJECT,
         )
 
+    @cached_property
+    def contending(self) -> Records:
+        """The contenders' records."""
+        return self.projects.take(self.contenders)
+
     @property
     def has_terms(self) -> bool:
         """Whether a cost of attention or a need for proof bears on the answer."""
         return self.entanglement < 1 and any(
             self.ranked[z].attention_cost or self.ranked[z].needs_proof for z in self.contenders
+        )
+
+    @property
+    def span(self) -> float:
+        """A bound on the expected size of any flow, measured from the baseline."""
+        return sum(
+            p.prior * abs(p.reward - self.baseline)
+            + p.doubt * abs(p.bad_reward - self.baseline)
+            + p.attention_cost
+            for p in self.ranked
         )
 
     @property

@@ -4,6 +4,7 @@ import difflib
 import math
 import numbers
 from collections.abc import Collection
+from typing import Any
 
 # Products of three such numbers stay far inside the range of a double.
 LARGEST = 1e60
@@ -14,18 +15,21 @@ class InputError(ValueError):
 
 
 def number(
-    value: object, field: str, remedy: str, *, low: float = -LARGEST, high: float = LARGEST
+    value: Any, field: str, remedy: str, *, low: float = -LARGEST, high: float = LARGEST
 ) -> float:
     """Return a real number in [low, high] as a float, or raise naming the field and the remedy."""
-    if type(value) is not float and (
-        isinstance(value, bool) or not isinstance(value, numbers.Real)
-    ):
+    if not _is_real(value):
         raise InputError(f"{field} is {value!r}, which is not a number. {remedy}")
     if LARGEST < abs(value) < math.inf:
         raise InputError(f"{field} is {value}, beyond the limit of {LARGEST:g}. Use larger units.")
     if not low <= float(value) <= high:
         raise InputError(f"{field} is {value}. {remedy}")
     return float(value)
+
+
+def _is_real(value: object) -> bool:
+    # The first test is a shortcut past the slow abstract class.
+    return type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool))
 
 
 def count(value: object, field: str, *, low: int = 1) -> int:

@@ -148,3 +148,9 @@ def _checked(given: Iterable[Project]) -> tuple[Project, ...]:
             "prior 1 and reward 0."
         )
     return projects
+
+
+def checked_problem(problem: object) -> Problem:
+    if not isinstance(problem, Problem):
+        raise InputError(f"problem is {problem!r}. Give a Problem, or read a file with load().")
+    return problem

@@ -1,0 +1,244 @@
+"""From a course read off a grid to the few phases that it stands for.
+
+Every step is judged by ``worth``, the value of following a course. Nothing is assumed about which
+phases a plan can have.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from poisson_bandits.model.arrays import Floats
+from poisson_bandits.policies.policy import Segments, changes
+
+Worth = Callable[[Segments], float]
+
+MOST_PHASES = 12
+_MOST_KNOTS = 48
+_LONGEST_CYCLE = 6  # segments; an action that comes back sooner is part of a flicker
+_SMOOTHING_SLACKS = 10  # what a slide may lose against its flicker, before its times are tuned
+_PROBE = 3e-3  # the relative change in a phase's length with which derivatives are taken
+
+
+class _Phase(NamedTuple):
+    segments: Segments
+    blur: float = 0.0
+    """For a slide, the time that the grid took over its first turns."""
+
+    @property
+    def length(self) -> float:
+        return float(self.segments.holds.sum())
+
+    def stretched(self, factor: float) -> "_Phase":
+        exploit, free, holds = self.segments
+        return _Phase(Segments(exploit, free, holds * factor), self.blur)
+
+
+_Value = Callable[[list[_Phase]], float]
+
+
+def tidy(
+    course: Segments, worth: Worth, rougher: Worth, *, slack: float
+) -> tuple[Segments, Floats]:
+    """Return an endless course of few phases, and how far each segment's end may be off.
+
+    A phase is dropped if that loses less than ``slack``. ``rougher`` is ``worth`` with a few times
+    its error, which shows how far that error can move the switches.
+    """
+
+    def value(phases: list[_Phase]) -> float:
+        return worth(_joined(phases))
+
+    phases = _pruned(_with_slides(_shortened(course, worth, slack), value, slack), value, slack)
+    while True:
+        phases, inverse = _timed(phases, value)
+        fewer = _pruned(phases, value, slack)
+        for factor in (3, 10, 30):
+            if len(fewer) > MOST_PHASES:
+                fewer = _pruned(fewer, value, factor * slack)
+        if len(fewer) == len(phases):
+            break
+        phases = fewer
+
+    tidied = _joined(phases)
+    timing = np.zeros_like(tidied.holds)
+    if len(phases) > 1:
+        to_times = np.tril(np.ones_like(inverse)) * [phase.length for phase in phases[:-1]]
+        up, down = _probed(phases, lambda moved: rougher(_joined(moved)))
+        with np.errstate(over="ignore", invalid="ignore"):
+            shifts = abs(to_times @ inverse @ (up - down)) / (2 * _PROBE)
+            # A dropped phase can have moved a switch as far as loses the slack.
+            play = np.sqrt(2 * slack * abs(np.diag(to_times @ inverse @ to_times.T)))
+        blurs = [max(a.blur, b.blur) for a, b in itertools.pairwise(phases)]
+        ends = np.cumsum([len(phase.segments.holds) for phase in phases[:-1]]) - 1
+        timing[ends] = np.nan_to_num(2 * shifts + play + blurs, nan=math.inf, posinf=math.inf)
+    return tidied, timing
+
+
+def _shortened(course: Segments, worth: Worth, slack: float) -> Segments:
+    """Leave out the far tail, where the grid's choices are noise. The last hold is made finite."""
+    low, high = 1, len(course.holds)
+    enough = worth(course.endless()) - slack if high > 1 else 0.0
+    while high - low > low // 16:
+        middle = (low + high) // 2
+        if worth(course.rows(slice(middle)).endless()) >= enough:
+            high = middle
+        else:
+            low = middle + 1
+    kept = course.rows(list(range(high)))
+    if kept.holds[-1] == math.inf:
+        kept.holds[-1] = kept.starts()[-1] or 1.0
+    return kept
+
+
+def _joined(phases: list[_Phase]) -> Segments:
+    course = Segments.joined(phase.segments for phase in phases)
+    course.holds[-1] = math.inf
+    return course
+
+
+def _merged(phases: list[_Phase]) -> list[_Phase]:
+    """Join neighbours that run and investigate the same projects."""
+    merged = []
+    for _, group in itertools.groupby(phases, _projects_of):
+        first, *rest = group
+        if rest:
+            segments = Segments.joined(phase.segments for phase in (first, *rest))
+            first = first._replace(segments=segments.compacted())
+        merged.append(first)
+    return merged
+
+
+def _projects_of(phase: _Phase) -> bytes:
+    return bytes(phase.segments.exploit[0] > 0) + bytes(phase.segments.free[0] > 0)
+
+
+def _with_slides(course: Segments, value: _Value, slack: float) -> list[_Phase]:
+    """Replace each flicker by a slide, or by its actions in turn where that is as good."""
+    _, actions = np.unique(np.hstack(course[:2]), axis=0, return_inverse=True)
+    actions, holds = actions.ravel(), course.holds
+    # A segment flickers if its action comes again nearby, and lasts about as long there.
+    longest_twin = np.zeros_like(holds)
+    for gap in range(2, _LONGEST_CYCLE + 1):
+        same = actions[gap:] == actions[:-gap]
+        longest_twin[gap:] = np.maximum(longest_twin[gap:], same * holds[:-gap])
+        longest_twin[:-gap] = np.maximum(longest_twin[:-gap], same * holds[gap:])
+    flickers = holds < 8 * longest_twin
+    done: list[_Phase] = []
+
+    def settle(start: int, stop: int) -> None:
+        flicker = course.rows(slice(start, stop))
+        kinds, kind = np.unique(actions[start:stop], return_inverse=True)
+        if len(kinds) == stop - start:
+            done.extend(_Phase(flicker.rows([row])) for row in range(stop - start))
+            return
+        lengths = np.bincount(kind, flicker.holds).astype(float)
+        middles = np.bincount(kind, flicker.holds * np.arange(stop - start)) / lengths
+        in_turn = [
+            _Phase(flicker.rows([int(np.argmax(kind == k))])._replace(holds=lengths[[k]]))
+            for k in np.argsort(middles)
+        ]
+        rest = [_Phase(course.rows(slice(stop, None)))]
+        turns = np.bincount(kind)[kind]
+        slides = [[_slide(flicker, turns >= share * turns.max())] for share in (0.2, 0.0)]
+        choices = [in_turn, in_turn[::-1], *slides, [_Phase(flicker)]]
+        values = np.array([value(done + choice + rest) for choice in choices])
+        if values[:-1].max() >= values[-1] - _SMOOTHING_SLACKS * slack:
+            done.extend(choices[int(np.argmax(values[:-1] >= values[:-1].max() - slack))])
+        else:  # it hides real phases, or an abrupt change of shares
+            settle(start, (start + stop) // 2)
+            settle((start + stop) // 2, stop)
+
+    for start, stop in itertools.pairwise([*changes(flickers[:, None]), len(holds)]):
+        if flickers[start]:
+            settle(start, stop)
+        else:
+            done.extend(_Phase(course.rows([row])) for row in range(start, stop))
+    return _merged(done)
+
+
+def _slide(flicker: Segments, counted: np.ndarray) -> _Phase:
+    """Shares that vary smoothly: each knot is a local average of the segments counted."""
+    count = len(flicker.holds)
+    firsts = np.linspace(0, count, min(count // 2, _MOST_KNOTS), endpoint=False).astype(int)
+    centres = (firsts + np.append(firsts[1:], count) - 1) / 2
+    distances = (np.arange(count) - centres[:, None]) / max(2.0, count / _MOST_KNOTS)
+    # The floor keeps every project of the slide in every knot, so that it stays one phase.
+    weights = np.maximum(np.exp(-(distances**2) / 2) * flicker.holds, 1e-12 * flicker.holds.min())
+    weights *= counted
+    weights /= weights.sum(axis=1, keepdims=True)
+    holds = np.add.reduceat(flicker.holds, firsts)
+    smooth = Segments(weights @ flicker.exploit, weights @ flicker.free, holds)
+    return _Phase(smooth, blur=float(flicker.holds[:4].sum()))
+
+
+def _without(phases: list[_Phase], k: int) -> Iterator[list[_Phase]]:
+    """Ways to do with fewer phases: a neighbour takes the time of phase k, or changes places."""
+    before, phase, after = phases[:k], phases[k], phases[k + 1 :]
+    yield _merged(before + after)
+    if before and after:
+        longer = before[-1].stretched(1 + phase.length / before[-1].length)
+        yield _merged([*before[:-1], longer, *after])
+    if after:
+        longer = after[0].stretched(1 + phase.length / after[0].length)
+        yield _merged([*before, longer, *after[1:]])
+    if before and after and _projects_of(before[-1]) == _projects_of(after[0]):
+        yield _merged([*before[:-1], phase, before[-1], *after])
+        yield _merged([*before, after[0], phase, *after[1:]])
+
+
+def _pruned(phases: list[_Phase], value: _Value, slack: float) -> list[_Phase]:
+    current, k = value(phases), len(phases) - 1
+    while k >= 0 and len(phases) > 1:
+        fewer = list(_without(phases, k))
+        values = [value(candidate) for candidate in fewer]
+        if max(values) > current - slack:
+            current, phases = max(values), fewer[int(np.argmax(values))]
+        k = min(k, len(phases)) - 1
+    return phases
+
+
+def _grown(phases: list[_Phase], growth: Floats) -> list[_Phase]:
+    return [*(p.stretched(1 + g) for p, g in zip(phases[:-1], growth, strict=True)), phases[-1]]
+
+
+def _probed(phases: list[_Phase], value: _Value) -> tuple[Floats, Floats]:
+    """The values with each phase in turn a little longer, and a little shorter."""
+    probes = _PROBE * np.eye(len(phases) - 1)
+    up, down = (np.array([value(_grown(phases, s * probe)) for probe in probes]) for s in (1, -1))
+    return up, down
+
+
+def _timed(phases: list[_Phase], value: _Value) -> tuple[list[_Phase], Floats]:
+    """Maximise the value over the phases' lengths, by Newton's method.
+
+    Also returns the inverse of the value's curvature in their relative changes.
+    """
+    count = len(phases) - 1
+    if not count:
+        return phases, np.empty((0, 0))
+    probes, current = _PROBE * np.eye(count), value(phases)
+    for _ in range(20):
+        up, down = (values - current for values in _probed(phases, value))
+        curvature = np.diag(-(up + down))
+        for i, j in itertools.combinations(range(count), 2):
+            both = value(_grown(phases, probes[i] + probes[j])) - current
+            curvature[i, j] = curvature[j, i] = up[i] + up[j] - both
+        # Late switches matter millions of times less than early ones, so scale before inverting.
+        scale = np.sqrt(abs(np.diag(curvature)) + abs(up - down) * _PROBE / 2 + 1e-300)
+        sizes, directions = np.linalg.eigh(curvature / scale / scale[:, None])
+        directions *= _PROBE / scale[:, None]
+        with np.errstate(over="ignore", invalid="ignore"):
+            inverse = np.nan_to_num((directions / abs(sizes).clip(1e-4)) @ directions.T)
+            step = np.nan_to_num(inverse @ (up - down) / (2 * _PROBE)).clip(-0.9, 2)
+        while abs(step).max() > 1e-5 and (trial := value(_grown(phases, step))) <= current:
+            step /= 4
+        if abs(step).max() <= 1e-5:
+            break
+        phases, current = _grown(phases, step), trial
+        if abs(step).max() < _PROBE:
+            break
+    return phases, inverse

@@ -1,0 +1,53 @@
+"""Progress of long jobs, and the number of threads that they use."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+from poisson_bandits.model.checks import count
+
+Report = Callable[[float], None]
+Progress = bool | Report | None
+"""True or False; None for a bar on a terminal only; or a function of the fraction done, which
+may raise to stop the job."""
+
+_QUIET_SECONDS = 0.5
+
+
+@contextlib.contextmanager
+def tracking(progress: Progress, description: str) -> Iterator[Report]:
+    """Yield a function to call with the fraction done. A bar appears once the job proves slow."""
+    if callable(progress):
+        yield progress
+        return
+    if progress is None:
+        progress = sys.stderr is not None and sys.stderr.isatty()
+    began = time.monotonic()
+    bar = None
+
+    def report(fraction: float) -> None:
+        nonlocal bar
+        if bar is None and progress and time.monotonic() - began > _QUIET_SECONDS:
+            from rich.console import Console
+            from rich.progress import Progress as Bar
+
+            bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            bar.add_task(description, total=1)
+            bar.start()
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=fraction)
+
+    try:
+        yield report
+    finally:
+        if bar is not None:
+            bar.stop()
+
+
+def thread_count(threads: int | None) -> int:
+    """The threads asked for, or else the cores that this process may use."""
+    if threads is not None:
+        return count(threads, "threads")
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
