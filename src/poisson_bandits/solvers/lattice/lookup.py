@@ -1,0 +1,98 @@
+"""Values between the nodes of a solved lattice."""
+
+import math
+
+import numpy as np
+
+from poisson_bandits.compiled import formula, kernel
+from poisson_bandits.formulas.one_safe import probability
+from poisson_bandits.model.arrays import Floats, Integers, Record, Records
+from poisson_bandits.policies.policy import BAD_NEWS, GOOD_NEWS, belief
+from poisson_bandits.solvers.lattice.grid import FADING, SECOND, SPENT
+from poisson_bandits.solvers.lattice.layout import DUMMIES, SIZE, position
+from poisson_bandits.solvers.lattice.tables import Tables
+
+
+def values_at(tables: Tables, states: Floats) -> Floats:
+    """The optimal value in each state, by interpolation of second order in the beliefs."""
+    arrays, found, top = tables.arrays, np.empty(len(states)), len(tables.axes)
+    lattice = tables.axes, tables.shape, tables.values
+    scratch = np.zeros((4, top), np.int64), np.zeros((top, 3))
+    _interpolate(*lattice, arrays.contending, states.take(arrays.contenders, 1), found, *scratch)
+    return found
+
+
+@formula
+def node_before(axes: Floats, a: int, nodes: int, spent: float) -> int:
+    """The last node of an axis that is reached with no more than that attention."""
+    low, high = 1, nodes
+    while low < high:
+        middle = (low + high) // 2
+        if axes[a, SPENT, middle] <= spent:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
+@formula
+def _stencil(
+    axes: Floats, a: int, nodes: int, project: Record, spent: float, weights: Floats
+) -> tuple[int, int]:
+    """Set the weights of an axis. Returns the first node that they apply to, and their number."""
+    weights[a, 0] = 1.0
+    if spent == BAD_NEWS:
+        return 0, 1
+    if spent == 0 or nodes == 1:
+        return nodes, 1
+    node = max(node_before(axes, a, nodes, spent), 2)
+    sign = math.copysign(1.0, project.good_rate - project.bad_rate)
+    fading = probability(sign * belief(project, spent))
+    first, second = axes[a, FADING, node], axes[a, FADING, node - 1]
+    if first == second:
+        return node, 1
+    weights[a, 1] = (fading - first) / (second - first)
+    weights[a, 0] = 1.0 - weights[a, 1]
+    third = axes[a, FADING, node - 2]
+    if axes[a, SECOND, node] == 0 or second == third:
+        return node, 2
+    bend = (fading - first) * (fading - second)
+    weights[a, 0] += bend / ((first - second) * (first - third))
+    weights[a, 1] += bend / ((second - first) * (second - third))
+    weights[a, 2] = 1.0 - weights[a, 0] - weights[a, 1]
+    return node, 3
+
+
+@kernel
+def _interpolate(
+    axes: Floats,
+    shape: Integers,
+    values: Floats,
+    projects: Records,
+    states: Floats,
+    found: Floats,
+    scratch: Integers,
+    weights: Floats,
+) -> None:
+    firsts, counts, offsets, nodes = scratch[0], scratch[1], scratch[2], scratch[3]
+    for row in range(len(states)):
+        rank = DUMMIES
+        while rank < len(axes) and states[row, rank - DUMMIES] != GOOD_NEWS:
+            z, live = rank - DUMMIES, shape[rank, SIZE] - 1
+            stencil = _stencil(axes, rank, live, projects[z], states[row, z], weights)
+            firsts[rank], counts[rank] = stencil
+            rank += 1
+        total, a = 0.0, DUMMIES - 1
+        while a < rank:  # count through every combination of the axes' nodes
+            weight = 1.0
+            for a in range(DUMMIES, rank):
+                nodes[a] = firsts[a] - offsets[a]
+                weight *= weights[a, offsets[a]]
+            total += weight * values[position(shape, rank, nodes)]
+            a = DUMMIES
+            while a < rank and offsets[a] == counts[a] - 1:
+                offsets[a] = 0
+                a += 1
+            if a < rank:
+                offsets[a] += 1
+        found[row] = total

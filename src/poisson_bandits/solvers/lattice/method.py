@@ -1,0 +1,116 @@
+"""The method ``lattice``: its value, its plan and its bounds."""
+
+import functools
+import math
+from functools import cached_property
+
+from poisson_bandits.evaluation.course import course_value
+from poisson_bandits.evaluation.value import CONFIDENCE, policy_value
+from poisson_bandits.model.arrays import Arrays
+from poisson_bandits.policies.policy import Policy, Scripted, Segments
+from poisson_bandits.policies.tidying import tidy
+from poisson_bandits.progress import thread_count
+from poisson_bandits.solvers.answer import DEFAULT_TOLERANCES, Answer, Request, error_target
+from poisson_bandits.solvers.lattice.lookup import values_at
+from poisson_bandits.solvers.lattice.policy import CellPolicy
+from poisson_bandits.solvers.lattice.refinement import (
+    BUDGET,
+    MOST_STATES,
+    drifting_axes,
+    finest_within,
+    first_resolutions,
+    refine,
+    states,
+)
+from poisson_bandits.solvers.lattice.tables import Tables
+
+_PLAN_RESOLUTION = 1024
+_PLAN_STATES = 1_100_000
+_BOUND_WIDTH = 2e-3  # of the stake
+
+
+class Lattice(Answer):
+    method = "lattice"
+
+    @staticmethod
+    def obstacle(arrays: Arrays) -> str | None:
+        if states(arrays, first_resolutions(arrays)[-1]) > MOST_STATES:
+            return f"a lattice over its {len(arrays.contenders)} uncertain projects is too large"
+        return None
+
+    @classmethod
+    def suits(cls, arrays: Arrays) -> bool:
+        return len(arrays.contenders) < len(DEFAULT_TOLERANCES) or (
+            states(arrays, first_resolutions(arrays)[-1]) <= BUDGET
+        )
+
+    def __init__(self, arrays: Arrays, request: Request) -> None:
+        super().__init__(arrays, request)
+        tables, self.error = refine(arrays, request)
+        self.value = arrays.baseline + min(max(tables.value, 0.0), arrays.stake)
+        self._solved_at = tables.resolution
+        if tables.resolution >= _PLAN_RESOLUTION or len(tables.values) > _PLAN_STATES:
+            self.tables = tables
+
+    @cached_property
+    def tables(self) -> Tables:
+        """The lattice behind the plan. A plan needs a finer one than the value, if it is cheap."""
+        resolution = self._solved_at
+        if resolution < _PLAN_RESOLUTION and states(self.arrays, resolution) < _PLAN_STATES:
+            resolution = min(finest_within(self.arrays, _PLAN_STATES), _PLAN_RESOLUTION)
+        return Tables(self.arrays, resolution, threads=thread_count(self.threads))
+
+    def find_policy(self) -> Policy:
+        arrays, tables = self.arrays, self.tables
+        cells = CellPolicy(tables)
+        if not drifting_axes(arrays):
+            return cells
+        error = self.error * (self._solved_at / tables.resolution) ** 2
+        slack = 1e-7 * arrays.stake if len(arrays.contenders) <= 2 else error / 30
+        coarse = functools.cache(lambda: Tables(arrays, tables.resolution // 2))
+        course, timing = tidy(
+            cells.opening,
+            functools.partial(_value, tables),
+            lambda course: _value(coarse(), course),
+            slack=slack + arrays.rounding,
+        )
+        # Phases too far off to matter are gone, so simulations hand back to the lattice there.
+        horizon = -math.log(cells.negligible) / arrays.discount_rate
+        if len(cells.opening.holds) > 1:
+            course.holds[-1] = horizon
+        return Scripted(course, cells, timing)
+
+    def bounds(self) -> tuple[float, float]:
+        """The value of the policy, and the two-point lattice."""
+        arrays = self.arrays
+        if not drifting_axes(arrays):
+            return super().bounds()
+        achieved = policy_value(self.policy, threads=self.threads)
+        lower = max(achieved.value - achieved.error, arrays.baseline - arrays.rounding)
+
+        width = error_target(arrays, _BOUND_WIDTH, self.value)
+        finest = finest_within(arrays, MOST_STATES if len(arrays.contenders) <= 2 else BUDGET)
+        resolution, threads = min(self.tables.resolution, finest), thread_count(self.threads)
+        while True:
+            gain = Tables(arrays, resolution, second_order=False, threads=threads).value
+            upper = arrays.baseline + min(gain, arrays.stake) + 10 * arrays.rounding
+            excess = (upper - self.value) / width if width else 0.0
+            if excess <= 1 or resolution == finest:
+                return lower, upper
+            resolution = min(math.ceil(1.3 * excess * resolution), finest)
+
+    @property
+    def confidence(self) -> float | None:
+        sampled = len(self.arrays.contenders) > 2 and drifting_axes(self.arrays)
+        return CONFIDENCE if sampled else None
+
+    @property
+    def compares_cheaply(self) -> bool:
+        return True
+
+    def worth(self, course: Segments) -> tuple[float, float]:
+        return self.arrays.baseline + _value(self.tables, course.endless()), self.error
+
+
+def _value(tables: Tables, course: Segments) -> float:
+    return course_value(tables.arrays, course, functools.partial(values_at, tables))

@@ -1,0 +1,207 @@
+"""The backward pass. With ``I = A - q V`` on each axis (see ``grid``), a state's value solves
+
+    r V = max_i {r m_i + alpha I_i} + (1 - alpha) max(0, max_j {I_j - r c_j}).
+
+Each choice (i, j) gives V as a ratio. The best is found by Newton's method, which here means
+choosing against a guess of V until the choice repeats. Eight states of a diagonal go at once.
+"""
+
+import numpy as np
+
+from poisson_bandits.compiled import formula, kernel
+from poisson_bandits.compiled.lanes import (
+    WIDTH,
+    Lanes,
+    any_greater,
+    if_greater,
+    load,
+    spread,
+    store,
+)
+from poisson_bandits.model.arrays import Floats, Integers
+from poisson_bandits.solvers.lattice.grid import BAD, FLOW, GOOD, NEXT, SECOND, TOTAL
+from poisson_bandits.solvers.lattice.layout import (
+    COST,
+    DIAGONALS,
+    KNOWN,
+    SIZE,
+    START,
+    lane_range,
+    position,
+)
+
+# Rows of the workspace after the row axis's own weights, which are mirrored, since that axis runs
+# backwards along a diagonal. They hold the values after news on the plane's two axes.
+_LANE_GOOD, _LANE_BAD, _ROW_BAD = TOTAL + 1, TOTAL + 2, TOTAL + 3
+# Further columns for an outer axis: its value after good news, its cost, and eight lanes of A.
+_OUTER_GOOD, _OUTER_COST, _OUTER_PROSPECT = TOTAL + 1, TOTAL + 2, WIDTH
+
+Choice = tuple[Lanes, Lanes, Lanes]
+
+
+@formula
+def _better(best: Choice, numerator: Lanes, denominator: Lanes, guess: Lanes) -> Choice:
+    score = numerator - denominator * guess
+    return (
+        if_greater(score, best[0], score, best[0]),
+        if_greater(score, best[0], numerator, best[1]),
+        if_greater(score, best[0], denominator, best[2]),
+    )
+
+
+@formula
+def _consider(
+    best: tuple[Choice, Choice],
+    option: tuple[Lanes, Lanes, Lanes, float],
+    guess: Lanes,
+    entanglement: float,
+) -> tuple[Choice, Choice]:
+    """Update the best project to run and the best to investigate with one axis's option."""
+    flow, prospect, total, cost = option
+    return (
+        _better(best[0], flow + entanglement * prospect, entanglement * total, guess),
+        _better(best[1], prospect - cost, total, guess),
+    )
+
+
+@formula
+def _prospect(
+    weights: Floats, at: int, row: int, good: Lanes, bad: Lanes, nearer: Lanes, further: Lanes
+) -> Lanes:
+    """A for one of the plane's axes. The newest values come last, to shorten the wait for them."""
+    news = load(weights, at + GOOD * row) * good + load(weights, at + BAD * row) * bad
+    news = news + load(weights, at + SECOND * row) * further
+    return news + load(weights, at + NEXT * row) * nearer
+
+
+@kernel
+def sweep(
+    axes: Floats,
+    shape: Integers,
+    terms: Floats,
+    values: Floats,
+    discount_rate: float,
+    entanglement: float,
+    rank: int,
+    begin: int,
+    end: int,
+) -> None:
+    """Solve diagonals ``begin`` to ``end`` of one table, counted through all its planes."""
+    row_axis, lane_axis = rank - 2, rank - 1
+    rows, lanes = shape[row_axis, SIZE], shape[lane_axis, SIZE]
+    diagonals, length = rows + lanes - 1, axes.shape[2]
+    lane_weights = lane_axis * axes.shape[1] * length
+    known, free = discount_rate * terms[rank, KNOWN], 1.0 - entanglement
+    row_cost = discount_rate * terms[row_axis, COST]
+    lane_cost = discount_rate * terms[lane_axis, COST]
+
+    work = np.zeros((_ROW_BAD + 1, length))
+    outer = np.zeros((rank, 2 * WIDTH))
+    back = np.zeros((rank, 3), np.int64)  # how far back an outer axis's three successors are kept
+    nodes = np.zeros(rank, np.int64)
+    for weight in range(TOTAL + 1):
+        for row in range(rows):
+            work[weight, rows - 1 - row] = axes[row_axis, weight, row]
+
+    for plane in range(begin // diagonals, (end - 1) // diagonals + 1):
+        rest = plane
+        for a in range(row_axis - 1, -1, -1):
+            rest, nodes[a] = divmod(rest, shape[a, SIZE])
+        live, stride = 0, rows * lanes
+        for a in range(row_axis - 1, -1, -1):
+            node = nodes[a]
+            if node > 0:
+                for weight in range(TOTAL + 1):
+                    outer[live, weight] = axes[a, weight, node]
+                outer[live, _OUTER_GOOD] = outer[live, GOOD] * values[position(shape, a, nodes)]
+                outer[live, _OUTER_COST] = discount_rate * terms[a, COST]
+                back[live, 0], back[live, 1] = node * stride, stride
+                back[live, 2] = min(node, 2) * stride
+                live += 1
+            stride *= shape[a, SIZE]
+        row_good = values[position(shape, row_axis, nodes)]
+        for row in range(rows):
+            nodes[row_axis] = row
+            work[_LANE_GOOD, rows - 1 - row] = values[position(shape, lane_axis, nodes)]
+
+        start = shape[rank, START] + plane * rows * lanes
+        for diagonal in range(min(diagonals, end - plane * diagonals)):
+            here = start + shape[rank, DIAGONALS + diagonal]
+            previous = start + shape[rank, DIAGONALS + diagonal - 1]
+            earlier = start + shape[rank, DIAGONALS + diagonal - 2]
+            first, stop = lane_range(diagonal, rows, lanes)
+            if plane * diagonals + diagonal < begin:
+                stop = first
+            for lane in range(first, stop, WIDTH):
+                mirrored = rows - 1 - diagonal + lane
+                lane_next, row_next = (
+                    load(values, previous + lane - 1),
+                    load(values, previous + lane),
+                )
+                at = lane_weights + lane
+                lane_prospect = _prospect(
+                    axes,
+                    at,
+                    length,
+                    load(work, _LANE_GOOD * length + mirrored),
+                    load(work, _LANE_BAD * length + mirrored),
+                    lane_next,
+                    load(values, earlier + lane - 2),
+                )
+                row_prospect = _prospect(
+                    work,
+                    mirrored,
+                    length,
+                    row_good,
+                    load(work, _ROW_BAD * length + lane),
+                    row_next,
+                    load(values, earlier + lane),
+                )
+                lane_option = (
+                    load(axes, at + FLOW * length),
+                    lane_prospect,
+                    load(axes, at + TOTAL * length),
+                    lane_cost,
+                )
+                row_option = (
+                    load(work, mirrored + FLOW * length),
+                    row_prospect,
+                    load(work, mirrored + TOTAL * length),
+                    row_cost,
+                )
+                for k in range(live):
+                    prospect = (
+                        outer[k, _OUTER_GOOD]
+                        + outer[k, BAD] * load(values, here + lane - back[k, 0])
+                        + outer[k, NEXT] * load(values, here + lane - back[k, 1])
+                        + outer[k, SECOND] * load(values, here + lane - back[k, 2])
+                    )
+                    store(outer, 2 * WIDTH * k + _OUTER_PROSPECT, prospect, WIDTH)
+
+                value = lane_next + row_next - load(values, earlier + lane - 1)
+                guessed = True
+                while True:
+                    zero = spread(0.0)
+                    best = (spread(known), spread(known), zero), (zero, zero, zero)
+                    for k in range(live):
+                        prospect = load(outer, 2 * WIDTH * k + _OUTER_PROSPECT)
+                        option = outer[k, FLOW], prospect, outer[k, TOTAL], outer[k, _OUTER_COST]
+                        best = _consider(best, option, value, entanglement)
+                    best = _consider(best, row_option, value, entanglement)
+                    run, attend = _consider(best, lane_option, value, entanglement)
+                    ratio = (run[1] + free * attend[1]) / (
+                        discount_rate + run[2] + free * attend[2]
+                    )
+                    if guessed:
+                        value, guessed = ratio, False
+                    elif any_greater(ratio, value, stop - lane):
+                        # Rounding can make a later choice worse, so keep the best value seen.
+                        value = if_greater(ratio, value, ratio, value)
+                    else:
+                        break
+                store(values, here + lane, value, stop - lane)
+
+            if diagonal < rows:
+                work[_LANE_BAD, rows - 1 - diagonal] = values[here]
+            if diagonal < lanes:
+                work[_ROW_BAD, diagonal] = values[here + diagonal]

@@ -1,0 +1,167 @@
+"""The method ``two_risky``: the paper's own case (Propositions 2 to 4 and Claim 2), completed.
+
+There are two projects, H with the higher reward and L, with one kind of news, equal bad rewards
+and no entanglement. The better expected payoff is always run, and attention moves at most once.
+Below, H and L also stand for the rewards less the bad reward.
+
+- Good news: the best of H until news, L until news, and H until its belief falls to
+  p* = (g_L - b_H) / (g_L H / L - b_H) and then L.
+- Bad news: the better of H until news, and L until its belief rises to l* and then H. With e(s)
+  the gain of H's one-safe problem against s = l L, l* is where this crosses zero downwards:
+
+    F(l) = -r e(s) + g_L l (e(L) - e(s)) + b_L (1 - l)(p_H H - e(s)) + (b_L - g_L) l (1 - l) L e'(s)
+"""
+
+import math
+
+import numpy as np
+
+from poisson_bandits.compiled import formula, kernel
+from poisson_bandits.formulas.one_safe import (
+    cutoff_log_odds,
+    optimal_gain,
+    probability,
+    running_shares,
+)
+from poisson_bandits.model.arrays import Arrays, Record, Records
+from poisson_bandits.policies.policy import Policy, Scripted, Segments, belief, expected_payoff
+from poisson_bandits.policies.rules import Rule
+from poisson_bandits.solvers.answer import Answer, Request
+
+
+class TwoRisky(Answer):
+    method = "two_risky"
+
+    @staticmethod
+    def obstacle(arrays: Arrays) -> str | None:
+        if len(arrays.contenders) != 2:
+            return f"it has {len(arrays.contenders)} projects worth learning about, not two"
+        if arrays.entanglement:
+            return "its entanglement is not 0"
+        if arrays.has_terms:
+            return "it has attention_cost or needs_proof"
+        high, low = (arrays.ranked[z] for z in arrays.contenders)
+        if len({(p.good_rate > p.bad_rate, p.good_rate < p.bad_rate) for p in (high, low)}) > 1:
+            return "its projects have different kinds of news"
+        if not high.bad_reward == low.bad_reward == arrays.guaranteed:
+            return "its bad rewards differ, or a known project pays more than they do"
+        return None
+
+    def __init__(self, arrays: Arrays, request: Request) -> None:
+        super().__init__(arrays, request)
+        self.error = arrays.rounding
+        gain, self._first, self._switch_time = _best(
+            arrays.contending, arrays.discount_rate, 1e-2 * self.error
+        )
+        self.value = arrays.baseline + gain
+
+    def find_policy(self) -> Policy:
+        arrays = self.arrays
+        first, second = arrays.contenders[self._first], arrays.contenders[1 - self._first]
+        course = Rule(arrays, "informed", focus=first).opening
+        if self._switch_time < math.inf:
+            state = np.zeros(len(arrays.ranked))
+            state[first] = self._switch_time
+            after = Rule(arrays, "informed", focus=second).course(state)
+            course = Segments.joined([course.until(self._switch_time), after])
+        return Scripted(course, Rule(arrays, "informed"))
+
+
+@kernel
+def _gain(project: Record, log_odds: float, safe: float, discount_rate: float) -> float:
+    upside, downside = project.reward - safe, safe - project.bad_reward
+    rates = project.good_rate, project.bad_rate
+    return optimal_gain(log_odds, upside, downside, *rates, discount_rate, 0.0)
+
+
+@kernel
+def _until_news(
+    project: Record, log_odds: float, other: Record, other_log_odds: float, discount_rate: float
+) -> float:
+    """The value of investigating a project until its verdict. After a good one, learn the other."""
+    rival = expected_payoff(other, other_log_odds)
+    good_news = probability(log_odds) * project.good_rate / (discount_rate + project.good_rate)
+    later = _gain(other, other_log_odds, project.reward, discount_rate)
+    later -= max(rival - project.reward, 0.0)
+    value: float = rival + _gain(project, log_odds, rival, discount_rate) + good_news * later
+    return value
+
+
+@formula
+def _with_switch(first: Record, second: Record, time: float, discount_rate: float) -> float:
+    value = _until_news(first, first.log_odds, second, second.log_odds, discount_rate)
+    if time == math.inf:
+        return value
+    silent = probability(first.log_odds) * math.exp(-(discount_rate + first.good_rate) * time)
+    silent += probability(-first.log_odds) * math.exp(-(discount_rate + first.bad_rate) * time)
+    then = belief(first, time)
+    moving = _until_news(second, second.log_odds, first, then, discount_rate)
+    return value + silent * (
+        moving - _until_news(first, then, second, second.log_odds, discount_rate)
+    )
+
+
+@kernel
+def _gain_from_staying(high: Record, low: Record, log_odds: float, discount_rate: float) -> float:
+    """F, at those log-odds of L. They keep the digits of 1 - l, which can be below 1e-13."""
+    good, bad = probability(log_odds), probability(-log_odds)
+    spread, lead = low.reward - low.bad_reward, high.reward - low.reward
+    upside, downside = lead + bad * spread, good * spread
+    cutoff = cutoff_log_odds(upside, downside, high.bad_rate, discount_rate, 0.0)
+    rates = high.good_rate, high.bad_rate
+    if_good, if_bad = running_shares(high.log_odds, cutoff, *rates, discount_rate, 0.0)
+    right, wrong = probability(high.log_odds) * if_good, probability(-high.log_odds) * if_bad
+    gain = right * upside - wrong * downside
+    prospect = probability(high.log_odds) * (high.reward - high.bad_reward)
+    rate: float = (
+        -discount_rate * gain
+        + low.good_rate * good * (_gain(high, high.log_odds, low.reward, discount_rate) - gain)
+        + low.bad_rate * bad * (prospect - gain)
+        - (low.bad_rate - low.good_rate) * good * bad * spread * (right + wrong)
+    )
+    return rate
+
+
+@kernel
+def _best(projects: Records, discount_rate: float, margin: float) -> tuple[float, int, float]:
+    """The value, the first project (0 for H) and the switch time. H with no switch wins ties."""
+    high, low = projects[0], projects[1]
+    best = _with_switch(high, low, math.inf, discount_rate), 0, math.inf
+
+    if high.good_rate >= high.bad_rate:
+        value = _with_switch(low, high, math.inf, discount_rate)
+        if value > best[0] + margin:
+            best = value, 1, math.inf
+        if low.good_rate > high.bad_rate and high.good_rate > high.bad_rate:
+            odds = (1 - high.bad_rate / low.good_rate) * (low.reward - low.bad_reward)
+            turn = math.log(odds / (high.reward - low.reward))
+            time = (high.log_odds - turn) / (high.good_rate - high.bad_rate)
+            if time > 0:
+                value = _with_switch(high, low, time, discount_rate)
+                if value > best[0] + margin:
+                    best = value, 0, time
+        return best
+
+    rival = expected_payoff(high, high.log_odds)
+    level = cutoff_log_odds(low.reward - rival, rival - low.bad_reward, 0.0, discount_rate, 0.0)
+    right = max(low.log_odds, level)
+    staying = right < math.inf and _gain_from_staying(high, low, right, discount_rate) > 0
+    while right < math.inf:
+        left, was_staying = right, staying
+        right += max(0.125, (abs(right) - 20) / 4)
+        if right > 700:  # L is as good as certain, yet still the better one to investigate
+            right = math.inf
+        staying = right < math.inf and _gain_from_staying(high, low, right, discount_rate) > 0
+        if was_staying and not staying:
+            turn = right
+            for _ in range(60):
+                middle = (left + turn) / 2
+                if _gain_from_staying(high, low, middle, discount_rate) > 0:
+                    left = middle
+                else:
+                    turn = middle
+            time = (turn - low.log_odds) / (low.bad_rate - low.good_rate)
+            value = _with_switch(low, high, time, discount_rate)
+            if value > best[0] + margin:
+                best = value, 1, time
+    return best
