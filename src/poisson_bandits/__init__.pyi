@@ -1,3 +1,7 @@
+from .analysis.compare import compare as compare
+from .analysis.compare import disentanglement as disentanglement
+from .analysis.evaluate import evaluate as evaluate
+from .analysis.simulate import simulate as simulate
 from .formulas.indices import cutoff as cutoff
 from .formulas.indices import gittins_index as gittins_index
 from .games.agency import solve_agency as solve_agency
@@ -5,4 +9,15 @@ from .games.team import solve_team as solve_team
 from .model.checks import InputError as InputError
 from .model.problem import Problem as Problem
 from .model.project import Project as Project
+from .policies.action import Action as Action
+from .policies.plan import Phase as Phase
+from .policies.plan import Plan as Plan
+from .readers.examples import examples as examples
 from .readers.load import load as load
+from .readers.rows import from_rows as from_rows
+from .readers.writing import to_toml as to_toml
+from .solvers.answer import ToleranceError as ToleranceError
+from .solvers.solution import Solution as Solution
+from .solvers.solve import solve as solve
+from .views.game_plots import plot_agency as plot_agency
+from .views.game_plots import plot_team as plot_team

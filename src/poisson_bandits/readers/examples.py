@@ -5,7 +5,7 @@ from pathlib import Path
 from poisson_bandits.model.checks import unknown
 
 PREFIX = "example:"
-_FOLDER = Path(__file__).parents[1] / "examples"
+_FOLDER = Path(__file__).parents[1] / "scenarios"
 
 
 def examples() -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""What users do with policies and solutions: evaluate, simulate, compare, sweep, search."""

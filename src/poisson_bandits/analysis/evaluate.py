@@ -1,0 +1,75 @@
+"""``evaluate``, and the ways in which users name a policy."""
+
+from dataclasses import replace
+
+from poisson_bandits.evaluation.value import Evaluation, policy_value
+from poisson_bandits.model.checks import InputError, count, unknown
+from poisson_bandits.model.problem import Problem, checked_problem
+from poisson_bandits.policies.custom import Custom, Decide
+from poisson_bandits.policies.policy import Policy
+from poisson_bandits.policies.rules import Rule
+from poisson_bandits.progress import Progress
+from poisson_bandits.solvers.solution import Solution
+from poisson_bandits.solvers.solve import solve
+
+POLICIES = ("optimal", "gittins", "myopic", "uniform")
+PolicyLike = str | Solution | Decide
+
+
+def evaluate(
+    problem: Problem,
+    policy: PolicyLike = "optimal",
+    *,
+    paths: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Evaluation:
+    """The value of following a policy, with its error.
+
+    Args:
+        problem: The problem.
+        policy: ``"optimal"``, ``"gittins"``, ``"myopic"`` or ``"uniform"``; a solution of this
+            problem; or a function from beliefs to ``(Action, hold)``.
+        paths: With more than two uncertain projects the value is sampled, from about this many
+            histories. By default 131,072, or 4,096 for a function.
+        seed: The seed of that sample.
+        threads: By default, one a core. The result does not depend on it.
+        progress: As for ``solve``.
+    """
+    paths, seed = None if paths is None else count(paths, "paths"), count(seed, "seed", low=0)
+    found = resolve(problem, policy, threads, progress)
+    result = policy_value(found, paths=paths, seed=seed, threads=threads, progress=progress)
+    if policy in POLICIES[1:] and result.confidence is None and len(found.opening.holds) > 8:
+        # A rule follows its slides in chords. Longer chords show how much that matters.
+        rough = policy_value(Rule(problem.arrays, str(policy), pace=0.08))
+        return replace(result, error=result.error + abs(rough.value - result.value))
+    return result
+
+
+def resolve(
+    problem: Problem, policy: PolicyLike, threads: int | None, progress: Progress
+) -> Policy:
+    """The policy that a name, a solution or a function stands for."""
+    checked_problem(problem)
+    if isinstance(policy, str):
+        if policy not in POLICIES:
+            raise unknown("policy", policy, POLICIES)
+        if policy != "optimal":
+            return Rule(problem.arrays, policy)
+        policy = solve(problem, threads=threads, progress=progress)
+    if isinstance(policy, Solution):
+        ours, theirs = (
+            (p.arrays.ranked, p.discount_rate, p.entanglement) for p in (problem, policy.problem)
+        )
+        if ours != theirs:
+            raise InputError(
+                "The solution belongs to a different problem. Solve this one, or write the "
+                "policy as a function of beliefs."
+            )
+        return policy.policy
+    if not callable(policy):
+        raise InputError(
+            f"policy is {policy!r}. Give one of {', '.join(POLICIES)}, a solution or a function."
+        )
+    return Custom(problem, policy)
