@@ -1,7 +1,13 @@
+from .analysis.advice import advise as advise
 from .analysis.compare import compare as compare
 from .analysis.compare import disentanglement as disentanglement
+from .analysis.conjectures import find_counterexample as find_counterexample
+from .analysis.entanglement import best_entanglement as best_entanglement
 from .analysis.evaluate import evaluate as evaluate
+from .analysis.policy_map import policy_map as policy_map
+from .analysis.sensitivity import sensitivity as sensitivity
 from .analysis.simulate import simulate as simulate
+from .analysis.sweep import sweep as sweep
 from .formulas.indices import cutoff as cutoff
 from .formulas.indices import gittins_index as gittins_index
 from .games.agency import solve_agency as solve_agency
@@ -21,3 +27,9 @@ from .solvers.solution import Solution as Solution
 from .solvers.solve import solve as solve
 from .views.game_plots import plot_agency as plot_agency
 from .views.game_plots import plot_team as plot_team
+from .views.map_plot import plot_policy_map as plot_policy_map
+from .views.report import report as report
+from .views.sweep_plot import plot_sweep as plot_sweep
+from .views.timelines import plot_history as plot_history
+from .views.timelines import plot_plan as plot_plan
+from .views.tornado import plot_sensitivity as plot_sensitivity
