@@ -4,6 +4,7 @@ from poisson_bandits.model.checks import InputError, count, number, unknown
 from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.progress import Progress
 from poisson_bandits.solvers.answer import Answer, Request, error_target, out_of_reach
+from poisson_bandits.solvers.approximate.method import Approximate
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.method import Lattice
 from poisson_bandits.solvers.one_safe import OneSafe
@@ -11,7 +12,9 @@ from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.two_risky import TwoRisky
 
 # Best first.
-METHODS: dict[str, type[Answer]] = {m.method: m for m in (OneSafe, TwoRisky, Gittins, Lattice)}
+METHODS: dict[str, type[Answer]] = {
+    m.method: m for m in (OneSafe, TwoRisky, Gittins, Lattice, Approximate)
+}
 
 
 def solve(

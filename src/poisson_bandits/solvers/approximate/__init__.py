@@ -1,0 +1,1 @@
+"""The method ``approximate``, for more projects than the lattice can hold."""
