@@ -1,10 +1,12 @@
 """Writing results to files, so that a failed run leaves the old file whole and no new one."""
 
+import csv
 import errno
 import io
 import os
 import shutil
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,6 +47,24 @@ def _replace(target: Path, data: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Rows as CSV. None and NaN are blank, and text that looks like a formula gets a leading '."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return value if value == value else None
+
+
+def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]]) -> None:
+    """Save rows, the header first, in one step. The byte-order mark tells Excel it is UTF-8."""
+    write_file(path, csv_text(rows).encode("utf-8-sig"))
 
 
 def figure_format(path: str | os.PathLike[str]) -> str:

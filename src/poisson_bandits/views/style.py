@@ -1,6 +1,8 @@
 """What all plots share. Nothing here touches pyplot or rcParams, so threads may plot at once."""
 
 import io
+import textwrap
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
@@ -46,12 +48,21 @@ PALETTE = (
     Look("#56B4E9", (4, 1.2, 1, 1.2, 1, 1.2), "P", "--"),
     Look("#000000", (2, 2.5), "X", "||"),
 )
+MUTED = Look("#999999", (), ".", "")
+"""For the series that get no look of their own."""
 
 
 def look(index: int) -> Look:
     """The look of a series. Past the palette, colours recur with other patterns."""
     lap, place = divmod(index, len(PALETTE))
     return PALETTE[(place + lap) % len(PALETTE)]._replace(color=PALETTE[place].color)
+
+
+def looks(names: Sequence[str], preferred: Sequence[str]) -> dict[str, Look]:
+    """A look for each name, the same in every plot. If there are too many, only the preferred."""
+    if len(names) > len(PALETTE):
+        names = [name for name in names if name in preferred]
+    return {name: look(index) for index, name in enumerate(names)}
 
 
 class _NotebookFigure(Figure):
@@ -95,6 +106,31 @@ def tidy(ax: Axes) -> Axes:
     """Give axes the house style."""
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def legend_beside(ax: Axes, **options: Any) -> None:
+    """A legend to the right of the axes, where it hides nothing, if there is anything to list."""
+    if options.get("handles") or ax.get_legend_handles_labels()[0]:
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1)}
+        ax.legend(**place, frameon=False, fontsize="small", borderaxespad=0, **options)
+
+
+def footnote(ax: Axes, note: str | None) -> None:
+    """A problem's note, in small print under the label of the x axis."""
+    if note:
+        inches = ax.bbox.width / ax.figure.dpi
+        lines = textwrap.wrap(note, max(int(13 * inches), 20), max_lines=4, placeholder=" …")
+        ax.annotate(
+            "\n".join(plain(line, len(line)) for line in lines),
+            (0.5, 0),
+            xycoords=ax.xaxis.label,
+            xytext=(0, -5),
+            textcoords="offset points",
+            ha="center",
+            va="top",
+            fontsize="x-small",
+            color="#555555",
+        )
 
 
 def plain(text: str, limit: int = 40) -> str:

@@ -1,0 +1,187 @@
+"""Timelines of a plan and of a simulated history: beliefs, and what is run and investigated."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from poisson_bandits.analysis.history import Event, History
+from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.checks import InputError, number
+from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.text import plural
+from poisson_bandits.policies.action import Action
+from poisson_bandits.policies.plan import Phase, Plan
+from poisson_bandits.solvers.solution import Solution
+from poisson_bandits.views.style import (
+    GUIDE,
+    INK,
+    MUTED,
+    PALETTE,
+    Look,
+    canvas,
+    footnote,
+    legend_beside,
+    looks,
+    panel_above,
+    plain,
+)
+
+_SAMPLES = 300
+_NAME_LIMIT = 22
+_MOST_GUIDES = 12
+_REMOTE = 7.0  # discount rate times time: a switch after this has under 0.1% of the weight
+
+
+class _Moment(NamedTuple):
+    time: float
+    stage: Phase | Event
+    action: Action
+    beliefs: dict[str, float]
+
+
+def plot_plan(
+    plan: Solution | Plan, ax: Axes | None = None, *, until: float | None = None
+) -> Figure:
+    """The beliefs while no news comes, under bars for what is run and what is investigated.
+
+    A bar's thickness is the share. The beliefs go on ``ax``, and the bars on new axes that take
+    the top of its space. Time ends at ``until``: by default, soon after the last switch that
+    matters.
+    """
+    if isinstance(plan, Solution):
+        plan = plan.plan
+    if not isinstance(plan, Plan):
+        raise InputError(f"Cannot plot a {type(plan).__name__} as a plan. Give what solve returns.")
+    problem, starts = plan.problem, [phase.start for phase in plan]
+    near = [t for t in starts if t * problem.discount_rate < _REMOTE]
+    times = _times(problem, starts, max(near + starts[:2]), until)
+    phases = np.searchsorted(starts, times, side="right") - 1
+    moments = [
+        _Moment(t, plan[k], plan.at(t), plan.beliefs(t))
+        for t, k in zip(times.tolist(), phases.tolist(), strict=True)
+    ]
+    figure, ax = _timeline(problem, moments, starts, ax)
+    later = sum(start > times[-1] for start in starts)
+    beyond = f" ({later} later {'phase is' if later == 1 else 'phases are'} not shown)"
+    ax.set_xlabel(f"{ax.get_xlabel()} without news{beyond if later else ''}")
+    return figure
+
+
+def plot_history(history: History, ax: Axes | None = None, *, until: float | None = None) -> Figure:
+    """One of ``simulate(...).histories``, drawn as ``plot_plan`` does, with a mark at each verdict.
+
+    Where projects share a stretch, the bars show the shares with which it begins.
+    """
+    if not isinstance(history, History):
+        raise InputError(
+            f"Cannot plot a {type(history).__name__} as a history. "
+            "Give one of simulate(problem, histories=1).histories."
+        )
+    events, starts = history.events, [event.time for event in history.events]
+    times = _times(history.problem, starts, starts[-1], until)
+    stages = [events[k] for k in np.searchsorted(starts, times, side="right") - 1]
+    moments = [
+        _Moment(t, event, event.action, history.beliefs(t))
+        for t, event in zip(times.tolist(), stages, strict=True)
+    ]
+    verdicts = [(e.time, e.news[1]) for e in events if e.news and e.time <= times[-1]]
+    return _timeline(history.problem, moments, starts, ax, verdicts)[0]
+
+
+def _times(problem: Problem, starts: list[float], last: float, until: float | None) -> Floats:
+    """Even times, with one on each side of every change so that jumps are upright."""
+    if until is not None:
+        end = number(until, "until", "Give a time above 0.", low=1e-300)
+    elif last > 0:
+        end = 1.4 * last
+    else:
+        rates = (max(p.good_rate, p.bad_rate) for p in problem.projects if p.uncertain)
+        end = 4 / (problem.discount_rate + max(rates, default=0.0))
+    changes = np.array([start for start in starts if 0 < start < end])
+    return np.unique([*np.linspace(0, end, _SAMPLES), *changes, *np.nextafter(changes, 0)])
+
+
+def _timeline(
+    problem: Problem,
+    moments: list[_Moment],
+    starts: list[float],
+    ax: Axes | None,
+    verdicts: Sequence[tuple[float, str]] = (),
+) -> tuple[Figure, Axes]:
+    times = np.array([moment.time for moment in moments])
+    names, roles = problem.names, _shares(problem, moments)
+    used = np.trapezoid(sum(roles.values()), times, axis=0)
+    busiest = [names[z] for z in np.argsort(-used, kind="stable")[: len(PALETTE)] if used[z]]
+    styles = looks(names, busiest)
+    bars = [bar for role in roles for bar in _bars(role, roles[role], names, styles)]
+
+    height = 0.23 * len(bars) + 0.1
+    figure, ax = canvas(ax, (6.4, 3.2 + height))
+    top = panel_above(ax, height / (2.5 + height))
+    for row, (_, shares, style) in enumerate(bars):
+        edges = row - 0.38 * shares, row + 0.38 * shares
+        top.fill_between(times, *edges, step="post", color=style.color, linewidth=0, zorder=2)
+    top.set_yticks(range(len(bars)), [label for label, _, _ in bars], fontsize="small")
+    top.set_ylim(len(bars) - 0.5, -0.5)
+    top.tick_params(length=0)
+    top.spines[:].set_visible(False)
+
+    uncertain = [project.name for project in problem.projects if project.uncertain]
+    others = [name for name in uncertain if name not in styles]
+    for name in sorted(uncertain, key=others.__contains__):
+        beliefs = [moment.beliefs[name] for moment in moments]
+        if name in styles:
+            ax.plot(times, beliefs, label=plain(name, _NAME_LIMIT), **styles[name].line())
+        else:
+            label = _others(others) if name == others[0] else None
+            ax.plot(times, beliefs, label=label, color=MUTED.color, linewidth=0.6, zorder=1)
+    for verdict, marker, level in (("good", "^", 1), ("bad", "v", 0)):
+        if when := [time for time, kind in verdicts if kind == verdict]:
+            label = f"{verdict.capitalize()} news"
+            ax.plot(when, [level] * len(when), marker, color=INK, label=label, clip_on=False)
+    if len(starts) <= _MOST_GUIDES:
+        for start in starts[1:]:
+            ax.axvline(start, **GUIDE)
+            top.axvline(start, **GUIDE)
+    ax.set(
+        xlim=(0, times[-1]),
+        ylim=(-0.03, 1.03),
+        xlabel=plain(plural(problem.time_unit).capitalize()) if problem.time_unit else "Time",
+        ylabel="Belief that it is good",
+    )
+    legend_beside(ax)
+    footnote(ax, problem.note)
+    return figure, ax
+
+
+def _shares(problem: Problem, moments: list[_Moment]) -> dict[str, Floats]:
+    """For each role, a row a moment and a column a project."""
+    names, tied = problem.names, problem.entanglement
+    run = np.array([[m.action.exploit[name] for name in names] for m in moments])
+    attention = np.array([[m.action.explore[name] for name in names] for m in moments])
+    chosen = np.array([[name in m.stage.investigate for name in names] for m in moments])
+    free = attention if tied == 1 else (attention - tied * run) / (1 - tied)
+    return {"Run": run, "Investigate": np.clip(free, 0, 1) * chosen}
+
+
+def _bars(
+    role: str, shares: Floats, names: Sequence[str], styles: dict[str, Look]
+) -> list[tuple[str, Floats, Look]]:
+    """A bar for each project that takes the role, earliest first, and one for all the minor."""
+    taken = sorted(np.flatnonzero(shares.any(axis=0)), key=lambda z: np.argmax(shares[:, z] > 0))
+    bars = [
+        (f"{role} {plain(names[z], _NAME_LIMIT)}", shares[:, z], styles[names[z]])
+        for z in taken
+        if names[z] in styles
+    ]
+    if minor := [z for z in taken if names[z] not in styles]:
+        label = f"{role} {_others([names[z] for z in minor])}"
+        bars.append((label, shares[:, minor].sum(axis=1), MUTED))
+    return bars or [(f"{role} nothing", np.zeros(len(shares)), MUTED)]
+
+
+def _others(names: list[str]) -> str:
+    return plain(names[0], _NAME_LIMIT) if len(names) == 1 else f"{len(names)} others"
