@@ -30,8 +30,9 @@ from poisson_bandits.views.style import (
 )
 
 _SAMPLES = 300
-_NAME_LIMIT = 22
+_NAME_LIMIT = 26
 _MOST_GUIDES = 12
+_MOST_PHASES = 24
 _REMOTE = 7.0  # discount rate times time: a switch after this has under 0.1% of the weight
 
 
@@ -40,6 +41,12 @@ class _Moment(NamedTuple):
     stage: Phase | Event
     action: Action
     beliefs: dict[str, float]
+
+
+class _Bar(NamedTuple):
+    label: str
+    shares: Floats
+    style: Look
 
 
 def plot_plan(
@@ -56,7 +63,7 @@ def plot_plan(
     if not isinstance(plan, Plan):
         raise InputError(f"Cannot plot a {type(plan).__name__} as a plan. Give what solve returns.")
     problem, starts = plan.problem, [phase.start for phase in plan]
-    near = [t for t in starts if t * problem.discount_rate < _REMOTE]
+    near = [t for t in starts[:_MOST_PHASES] if t * problem.discount_rate < _REMOTE]
     times = _times(problem, starts, max(near + starts[:2]), until)
     phases = np.searchsorted(starts, times, side="right") - 1
     moments = [
@@ -64,9 +71,8 @@ def plot_plan(
         for t, k in zip(times.tolist(), phases.tolist(), strict=True)
     ]
     figure, ax = _timeline(problem, moments, starts, ax)
-    later = sum(start > times[-1] for start in starts)
-    beyond = f" ({later} later {'phase is' if later == 1 else 'phases are'} not shown)"
-    ax.set_xlabel(f"{ax.get_xlabel()} without news{beyond if later else ''}")
+    beyond = " (more switches follow)" if starts[-1] > times[-1] else ""
+    ax.set_xlabel(f"{ax.get_xlabel()} without news{beyond}")
     return figure
 
 
@@ -93,13 +99,12 @@ def plot_history(history: History, ax: Axes | None = None, *, until: float | Non
 
 def _times(problem: Problem, starts: list[float], last: float, until: float | None) -> Floats:
     """Even times, with one on each side of every change so that jumps are upright."""
-    if until is not None:
-        end = number(until, "until", "Give a time above 0.", low=1e-300)
-    elif last > 0:
-        end = 1.4 * last
-    else:
+    if until is None:
         rates = (max(p.good_rate, p.bad_rate) for p in problem.projects if p.uncertain)
-        end = 4 / (problem.discount_rate + max(rates, default=0.0))
+        natural = 3 / (problem.discount_rate + max(rates, default=0.0))
+        end = min(max(1.4 * last, natural), 6 * last) or natural
+    else:
+        end = number(until, "until", "Give a time above 0.", low=1e-300)
     changes = np.array([start for start in starts if 0 < start < end])
     return np.unique([*np.linspace(0, end, _SAMPLES), *changes, *np.nextafter(changes, 0)])
 
@@ -116,18 +121,11 @@ def _timeline(
     used = np.trapezoid(sum(roles.values()), times, axis=0)
     busiest = [names[z] for z in np.argsort(-used, kind="stable")[: len(PALETTE)] if used[z]]
     styles = looks(names, busiest)
-    bars = [bar for role in roles for bar in _bars(role, roles[role], names, styles)]
-
-    height = 0.23 * len(bars) + 0.1
+    groups = {role: _bars(shares, names, styles) for role, shares in roles.items()}
+    height = 0.2 * sum(map(len, groups.values())) + 0.15
     figure, ax = canvas(ax, (6.4, 3.2 + height))
     top = panel_above(ax, height / (2.5 + height))
-    for row, (_, shares, style) in enumerate(bars):
-        edges = row - 0.38 * shares, row + 0.38 * shares
-        top.fill_between(times, *edges, step="post", color=style.color, linewidth=0, zorder=2)
-    top.set_yticks(range(len(bars)), [label for label, _, _ in bars], fontsize="small")
-    top.set_ylim(len(bars) - 0.5, -0.5)
-    top.tick_params(length=0)
-    top.spines[:].set_visible(False)
+    _draw_bars(top, times, groups)
 
     uncertain = [project.name for project in problem.projects if project.uncertain]
     others = [name for name in uncertain if name not in styles]
@@ -167,20 +165,40 @@ def _shares(problem: Problem, moments: list[_Moment]) -> dict[str, Floats]:
     return {"Run": run, "Investigate": np.clip(free, 0, 1) * chosen}
 
 
-def _bars(
-    role: str, shares: Floats, names: Sequence[str], styles: dict[str, Look]
-) -> list[tuple[str, Floats, Look]]:
-    """A bar for each project that takes the role, earliest first, and one for all the minor."""
-    taken = sorted(np.flatnonzero(shares.any(axis=0)), key=lambda z: np.argmax(shares[:, z] > 0))
+def _bars(shares: Floats, names: Sequence[str], styles: dict[str, Look]) -> list[_Bar]:
+    """A bar for each project that takes a role, earliest first, and one for all the minor."""
+    firsts = np.argmax(shares > 0, axis=0).tolist()
+    taken = sorted(np.flatnonzero(shares.any(axis=0)).tolist(), key=lambda z: firsts[z])
     bars = [
-        (f"{role} {plain(names[z], _NAME_LIMIT)}", shares[:, z], styles[names[z]])
+        _Bar(plain(names[z], _NAME_LIMIT), shares[:, z], styles[names[z]])
         for z in taken
         if names[z] in styles
     ]
     if minor := [z for z in taken if names[z] not in styles]:
-        label = f"{role} {_others([names[z] for z in minor])}"
-        bars.append((label, shares[:, minor].sum(axis=1), MUTED))
-    return bars or [(f"{role} nothing", np.zeros(len(shares)), MUTED)]
+        bars.append(_Bar(_others([names[z] for z in minor]), shares[:, minor].sum(axis=1), MUTED))
+    return bars or [_Bar("nothing", np.zeros(len(shares)), MUTED)]
+
+
+def _draw_bars(ax: Axes, times: Floats, groups: dict[str, list[_Bar]]) -> None:
+    """Roles are named on the left and projects on the right, so no colour has to be told apart."""
+    rows, labels, middles, row = [], [], [], 0.0
+    for bars in groups.values():
+        middles.append(row + (len(bars) - 1) / 2)
+        ax.axhspan(row - 0.5, row + len(bars) - 0.5, color="0.95", linewidth=0, zorder=0)
+        for label, shares, style in bars:
+            edges = row - 0.4 * shares, row + 0.4 * shares
+            ax.fill_between(times, *edges, step="post", color=style.color, linewidth=0, zorder=2)
+            rows.append(row)
+            labels.append(label)
+            row += 1
+        row += 0.4
+    ax.set_ylim(rows[-1] + 0.5, -0.5)
+    ax.set_yticks(middles, list(groups), fontsize="small")
+    names = ax.secondary_yaxis("right")
+    names.set_ticks(rows, labels, fontsize="small")
+    for axes in (ax, names):
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
 
 
 def _others(names: list[str]) -> str:
