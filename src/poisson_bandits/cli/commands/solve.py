@@ -15,9 +15,23 @@ if TYPE_CHECKING:
 @tol_option
 @click.option("--method", help="one_safe, two_risky, gittins, lattice or approximate.")
 @threads_option
+@click.option(
+    "--brief/--full",
+    default=None,
+    help="Only the value and the plan, or the advice too. Text is full by default, and JSON brief.",
+)
 @json_option
-def command(problem: "Problem", as_json: bool, **options: Any) -> None:
-    """Find what to run, what to investigate, and when to switch."""
+def command(problem: "Problem", brief: bool | None, as_json: bool, **options: Any) -> None:
+    """Find what to run, what to investigate, and when to switch.
+
+    Try: poisson-bandits solve example:giving
+    """
     from poisson_bandits.solvers.solve import solve
 
-    show(solve(problem, **options), as_json)
+    solution = solve(problem, **options)
+    if as_json if brief is None else brief:
+        show(solution, as_json)
+    else:
+        from poisson_bandits.analysis.advice import advise
+
+        show(advise(solution, threads=options["threads"]), as_json)

@@ -1,0 +1,145 @@
+"""Times, amounts and moves as an analyst would say them."""
+
+import math
+from collections.abc import Sequence
+
+from poisson_bandits.model.text import duration, figure, listing, percent, with_error
+
+# A short time reads better in the next unit down: that unit, and how many of it make one.
+_FINER = {
+    "decade": ("year", 10.0),
+    "year": ("month", 12.0),
+    "quarter": ("month", 3.0),
+    "month": ("week", 365.25 / 12 / 7),
+    "week": ("day", 7.0),
+    "day": ("hour", 24.0),
+    "hour": ("minute", 60.0),
+    "minute": ("second", 60.0),
+}
+_IN_A_YEAR = {
+    "decade": 0.1,
+    "year": 1,
+    "quarter": 4,
+    "month": 12,
+    "week": 365.25 / 7,
+    "day": 365.25,
+}
+
+
+def _singular(unit: str | None) -> str:
+    return (unit or "").lower().removesuffix("s")
+
+
+def _handy(time: float, unit: str | None, below: float) -> tuple[float, str | None]:
+    """A time in the first unit down in which it is not small."""
+    while step := _FINER.get(_singular(unit)):
+        if not 0 < time < (1 if step[0] == "week" else below) * (1 - 1e-9):
+            break
+        time, unit = time * step[1], step[0]
+    return time, unit
+
+
+def moment(time: float, unit: str | None, error: float = 0.0) -> str:
+    """A time from now, such as "month 14", with its error if rounding does not cover that."""
+    amount, named = _handy(time, unit, 3)
+    digits = 2 if unit else 3
+    text = f"{named or 'time'} {rounded(amount, digits)}"
+    if error >= time > 0:
+        return f"{text} (the timing hardly matters)"
+    if error > 0 and (error := error * amount / time) > 0.5 * _last_place(amount, digits):
+        return f"{text} (give or take {duration(_up(error), named)})"
+    return text
+
+
+def span(time: float, unit: str | None, digits: int = 3) -> str:
+    """A length of time, such as "18 months"."""
+    if time == math.inf:
+        return "never"
+    amount, named = _handy(time, unit, 2)
+    return duration(amount, named, digits)
+
+
+def mean_time(rate: float, unit: str | None) -> str:
+    return span(1 / rate if rate else math.inf, unit)
+
+
+def per(unit: str | None) -> str:
+    return f"per {unit or 'unit of time'}"
+
+
+def rounded(value: float, digits: int) -> str:
+    """A number to that many significant digits, even if it is large."""
+    return amount(float(f"{value:.{digits - 1}e}"))
+
+
+def amount(value: float) -> str:
+    """A number that was given, or that is exact."""
+    if abs(value) >= 1000 and float(f"{value:.6g}").is_integer():
+        return figure(value, 3)
+    return figure(value, 6)
+
+
+def holding(value: float, error: float, digits: int = 3) -> str:
+    """A number to that many digits or one fewer if they hold, and otherwise with its error."""
+    for kept in (digits, max(digits - 1, 2)):
+        if error <= 0.5 * _last_place(value, kept):
+            return rounded(value, kept)
+    if 0 <= value <= 4 * error:
+        return f"between {rounded(max(value - error, 0), 2)} and {rounded(value + error, 2)}"
+    places = -math.floor(math.log10(error))
+    shown = round(value, places)
+    margin = math.ceil((error + abs(shown - value)) * 10.0**places) / 10.0**places
+    if places > 6:
+        return with_error(value, error)
+    return f"{shown:,.{max(places, 0)}f} ± {margin:,.{max(places, 0)}f}"
+
+
+def discount(rate: float, unit: str | None) -> str:
+    """A continuous rate, compounded yearly if the unit allows."""
+    yearly = rate * _IN_A_YEAR.get(_singular(unit), math.inf)
+    return f"{percent(math.expm1(yearly))} a year" if yearly < 5 else f"{figure(rate)} {per(unit)}"
+
+
+def chance(probability: float, digits: int = 3) -> str:
+    """A percentage that never rounds a doubt away."""
+    text = figure(100 * probability, digits)
+    if 0 < probability < 1e-4 or 1 - 1e-4 < probability < 1:
+        return "under 0.01%" if probability < 0.5 else "over 99.99%"
+    return f"{figure(100 * probability, 4) if text == '100' else text}%"
+
+
+def names(projects: Sequence[str], conjunction: str = "and") -> str:
+    """A list of names, which may have commas of their own."""
+    if len(projects) > 2 and any("," in name for name in projects):
+        return f"{'; '.join(projects[:-1])}; {conjunction} {projects[-1]}"
+    return listing(projects, conjunction)
+
+
+def move(run: Sequence[str], investigate: Sequence[str], entanglement: float) -> str:
+    """Such as "run A and investigate B"."""
+    running = f"run {names(run)}" + (" in shares" if run[1:] else "")
+    if entanglement == 1:
+        return running
+    if tuple(investigate) == tuple(run) and not run[1:]:
+        return f"{running} and investigate it"
+    return f"{running}{',' if run[1:] else ''} and {studying(investigate)}"
+
+
+def studying(investigate: Sequence[str]) -> str:
+    if investigate[1:]:
+        return f"split your attention between {names(investigate)}"
+    return f"investigate {names(investigate) or 'nothing'}"
+
+
+def capital(sentence: str) -> str:
+    return sentence[0].upper() + sentence[1:]
+
+
+def _last_place(value: float, digits: int) -> float:
+    return 10.0 ** (math.floor(math.log10(abs(value))) - digits + 1) if value else 0.0
+
+
+def _up(error: float) -> float:
+    """An error rounded up to one digit."""
+    place = _last_place(error, 1)
+    return math.ceil(error / place - 1e-9) * place

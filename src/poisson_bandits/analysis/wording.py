@@ -1,0 +1,276 @@
+"""The sentences and tables of the advice, in an order that sorting the rows cannot change."""
+
+import itertools
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from poisson_bandits.analysis.phrases import (
+    amount,
+    capital,
+    chance,
+    discount,
+    holding,
+    mean_time,
+    moment,
+    move,
+    names,
+    per,
+    rounded,
+    studying,
+)
+from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.project import Project
+from poisson_bandits.model.text import figure, table, with_error
+from poisson_bandits.policies.plan import Phase
+from poisson_bandits.solvers.solution import Solution
+
+if TYPE_CHECKING:
+    from poisson_bandits.analysis.advice import Advice, Estimate
+
+_WIDTH = 100
+
+
+class Section(NamedTuple):
+    """A title, a table whose first row is its header, and sentences. Any may be empty."""
+
+    title: str
+    sentences: Sequence[str]
+    rows: Sequence[Sequence[str]] = ()
+
+    def __str__(self) -> str:
+        indent = "  " if self.title else ""
+        wrapper = textwrap.TextWrapper(
+            _WIDTH, indent, f"{indent}  ", break_long_words=False, break_on_hyphens=False
+        )
+        parts = [self.title, table(self.rows), *map(wrapper.fill, self.sentences)]
+        return "\n".join(filter(None, parts))
+
+
+def headline(solution: Solution) -> str:
+    first = solution.plan[0]
+    return capital(f"{move(first.run, first.investigate, solution.problem.entanglement)}.")
+
+
+def sections(advice: "Advice") -> list[Section]:
+    problem = advice.problem
+    found = [
+        Section("", [advice.headline, *_in_silence(advice), *_giving_up(advice)]),
+        Section("When the first verdict comes", list(_on_verdicts(advice.solution))),
+        Section("What it is worth", list(_worth(advice))),
+        Section("Why", [*_why(advice), *_cost(advice)]),
+        Section("What was read", [_settings(problem), *_dropped(advice)], _inputs(problem)),
+        Section("Assumptions", [_assumptions(problem)]),
+    ]
+    return [section for section in found if section.sentences]
+
+
+def _in_silence(advice: "Advice") -> Iterator[str]:
+    plan, problem = advice.solution.plan, advice.problem
+    if shares := _shares(plan[0], problem):
+        yield shares
+    for before, phase in itertools.pairwise(plan):
+        if phase.run == before.run:
+            change = f"{studying(phase.investigate)} instead"
+            change = change if phase.investigate else "stop investigating"
+        elif phase.investigate == before.investigate:
+            change = f"{move(phase.run, (), 1)} instead"
+        else:
+            change = move(phase.run, phase.investigate, problem.entanglement)
+        when = moment(phase.start, problem.time_unit, before.end_error)
+        yield f"With no news by {when}, {change}. {_shares(phase, problem)}".rstrip()
+
+
+def _shares(phase: Phase, problem: Problem) -> str:
+    """How a phase first splits the investment and the free attention, if it does."""
+    exploit, tied = phase.action.exploit, problem.entanglement
+    free = {name: phase.action.explore[name] - tied * exploit[name] for name in phase.investigate}
+    parts = []
+    for what, chosen, shares in (
+        ("investment", phase.run, exploit),
+        ("attention", phase.investigate if tied < 1 else (), free),
+    ):
+        if chosen[1:]:
+            total = sum(shares[name] for name in chosen)
+            each = [f"{shares[name] / total:.0%} to {name}" for name in chosen]
+            parts.append(f"At first, give {what} of about {names(each)}.")
+    return " ".join(parts)
+
+
+def _giving_up(advice: "Advice") -> Iterator[str]:
+    problem, ending = advice.problem, advice.ending
+    if ending is None:
+        return
+    unit, studied = problem.time_unit, names(ending.projects)
+    if ending.time == advice.solution.plan[-1].start:
+        yield f"An answer on {studied} would add under 1% to the gain, so you may skip that study."
+        return
+    if ending.time < math.inf:
+        yield (
+            f"With no news by {moment(ending.time, unit)}, give up investigating {studied}: "
+            "silence has all but settled it, and an answer would add under 1% to the gain."
+        )
+        return
+    project = problem.project(ending.projects[0])
+    balanced = not ending.projects[1:] and project.good_rate == project.bad_rate
+    wait = f" ({mean_time(project.good_rate, unit)} on average)" * balanced
+    limit = "even at its cost"
+    if ending.cost:
+        limit = f"if it costs under {_limit(ending.cost, -1)} {per(unit)}"
+    yield (
+        f"Silence will not settle {studied}, so that study is worth following to its "
+        f"verdict{wait}, {limit}."
+    )
+
+
+def _on_verdicts(solution: Solution) -> Iterator[str]:
+    problem, unit = solution.problem, solution.problem.time_unit
+    reactions = solution.plan.reactions
+    for (project, verdict), group in itertools.groupby(reactions, lambda r: (r.project, r.verdict)):
+        same = list(group)
+        for k, reaction in enumerate(same):
+            then = move(reaction.run, reaction.investigate, problem.entanglement)
+            when = (
+                f" by about {moment(reaction.end, unit)}" if same[k + 1 :] else " later" * (k > 0)
+            )
+            yield f"If {project} proves {verdict}{when}, {then}."
+    if any(reaction.investigate for reaction in reactions):
+        yield "Then log the verdict and plan again, to see how long the next step should last."
+
+
+def _worth(advice: "Advice") -> Iterator[str]:
+    solution, problem = advice.solution, advice.problem
+    rate, unit = problem.discount_rate, per(problem.time_unit)
+    yield (
+        f"Value {with_error(solution.value, solution.error)} {unit} (method: {solution.method}), "
+        f"a net present value of {holding(solution.npv, solution.error / rate, 4)}."
+    )
+    gain = advice.gain_over_never_learning
+    if gain.value > gain.error:
+        gains = (
+            f"It gains {holding(gain.value, gain.error)} over never learning "
+            f"({rounded(problem.never_learning, 4)})"
+        )
+        other = advice.gain_over_investigating_what_you_run
+        if problem.entanglement == 1:
+            yield f"{gains}."
+        elif other.value + other.error <= 1e-3 * gain.value:
+            yield f"{gains}, and next to nothing over investigating only what you run."
+        else:
+            more = holding(other.value, other.error)
+            yield f"{gains}, and {more} over investigating only what you run."
+    elif problem.stake:
+        yield "Within the error, that is the same as never learning."
+    if solution.method == "approximate" and problem.stake:
+        yield solution._answer.verdict()
+
+
+def _why(advice: "Advice") -> Iterator[str]:
+    problem, plan = advice.problem, advice.solution.plan
+    unit, first = per(problem.time_unit), plan[0]
+    top = problem.never_learning - 1e-9 * problem.stake
+    if lesser := [name for name in first.run if problem.project(name).expected_reward < top]:
+        why = ", but running it teaches more" * (problem.entanglement > 0)
+        yield f"{lesser[0]} is not expected to pay the most today{why}."
+    else:
+        yield f"No option that you can run is expected to pay more today than {names(first.run)}."
+    if not problem.stake or not problem.arrays.contenders:
+        yield "No verdict could change what you run, so there is nothing to investigate."
+    elif not first.investigate and problem.entanglement < 1:
+        yield "No study is worth its cost today."
+
+    verb = {"run": "run", "investigate": "investigate" if problem.entanglement < 1 else "run"}
+    for role in verb:
+        tied = [other for other in advice.alternatives if other.tied and other.role == role]
+        if tied:
+            most = max(other.loss + other.error for other in tied)
+            bound = f" (it loses under {rounded(1.05 * most, 2)} {unit})"
+            yield (
+                f"A tie: it is as good to {verb[role]} "
+                f"{names([other.project for other in tied], 'or')} first"
+                f"{bound * (most > 1e-6 * problem.stake)}."
+            )
+    studies = [other for other in advice.alternatives if other.role == "investigate"]
+    if studies and not (runner_up := studies[0]).tied:
+        yield (
+            f"To {verb['investigate']} the runner-up, {runner_up.project}, until its verdict would "
+            f"lose {holding(runner_up.loss, runner_up.error, 2)} {unit}."
+        )
+
+
+def _cost(advice: "Advice") -> Iterator[str]:
+    if not advice.free:
+        return
+    everything = len(advice.free) == len(advice.problem.arrays.contenders)
+    text = f"{'Investigation' if everything else f'Investigating {names(advice.free)}'} "
+    text += "was taken to be free."
+    if cost := advice.break_even_cost:
+        limit = f"{_limit(cost, 1)} {per(advice.problem.time_unit)}"
+        text += f" No study is worth starting if each costs over {limit}."
+    yield text
+
+
+def _limit(cost: "Estimate", side: int) -> str:
+    """A break-even cost to two digits or, where they do not hold, its safe side."""
+    margin = side * cost.error * (cost.error > 0.02 * cost.value)
+    return rounded(max(cost.value + margin, 0.0), 2)
+
+
+def _inputs(problem: Problem) -> list[tuple[str, ...]]:
+    projects = sorted(problem.arrays.ranked, key=lambda project: -project.expected_reward)
+    unit = problem.time_unit
+
+    def verdicts(p: Project) -> str:
+        good, bad = mean_time(p.good_rate, unit), mean_time(p.bad_rate, unit)
+        return good if good == bad else f"good {good}, bad {bad}"
+
+    doubt = [p.uncertain for p in projects]
+    columns = {
+        "Option": [p.name for p in projects],
+        "Chance": [chance(p.prior) for p in projects],
+        "If good": [amount(p.reward) if p.prior else "" for p in projects],
+        "If bad": [amount(p.bad_reward) if p.prior < 1 else "" for p in projects],
+        "Expected": [rounded(p.expected_reward, 4) for p in projects],
+        "Mean time to a verdict": [verdicts(p) * d for p, d in zip(projects, doubt, strict=True)],
+        "Study cost": [amount(p.attention_cost) if p.attention_cost else "" for p in projects],
+        "Needs proof": ["yes" * (not p.runnable) for p in projects],
+    }
+    return list(
+        zip(*((title, *cells) for title, cells in columns.items() if any(cells)), strict=True)
+    )
+
+
+def _settings(problem: Problem) -> str:
+    unit = problem.time_unit
+    return f"Payoffs are {per(unit)}. The discount is {discount(problem.discount_rate, unit)}."
+
+
+def _dropped(advice: "Advice") -> Iterator[str]:
+    arrays = advice.problem.arrays
+    floor = f"the {rounded(arrays.guaranteed, 4)} that {arrays.names[arrays.fallback]} assures"
+    reasons = {
+        "dominated": f"as dominated, paying at best no more than {floor}",
+        "unlearnable": "as dominated, with no verdict to come and an expected payoff of no more "
+        f"than {floor}",
+        "unprovable": "for needing a proof that cannot come",
+    }
+    for reason, text in reasons.items():
+        if dropped := [name for name, why in advice.dropped.items() if why == reason]:
+            yield f"Dropped {text}: {names(dropped)}."
+
+
+def _assumptions(problem: Problem) -> str:
+    teaching = {
+        0.0: "Running a project teaches nothing",
+        1.0: "You learn only about the project that you run",
+    }.get(
+        problem.entanglement,
+        f"The project that you run takes {chance(problem.entanglement)} of your attention, "
+        "and the study gets the rest",
+    )
+    return (
+        "One project runs and one study goes on at a time. Winners replace each other, payoffs "
+        "last for ever, and switching is free. Verdicts are conclusive and come at random, not on "
+        f"a fixed date. {teaching} (entanglement {figure(problem.entanglement)})."
+    )
