@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from poisson_bandits.model.arrays import Arrays
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.policies.action import with_shares
 from poisson_bandits.policies.policy import Segments
+from poisson_bandits.policies.rules import Rule
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.policy import CellPolicy
-from poisson_bandits.solvers.lattice.refinement import drifting_axes, finest_within
+from poisson_bandits.solvers.lattice.refinement import drifting_axes, finest_within, states
 from poisson_bandits.solvers.lattice.tables import Tables
 from poisson_bandits.solvers.one_safe import OneSafe
 from poisson_bandits.solvers.solve import solve
@@ -37,6 +39,11 @@ class Crossing(NamedTuple):
     beyond: float
 
 
+def fits_a_lattice(arrays: Arrays) -> bool:
+    """Whether a lattice that is small enough to solve hundreds of times still says something."""
+    return states(arrays, 8) <= _FINE[0]
+
+
 def first_move(problem: Problem, *, fine: bool = True) -> Move:
     """How the optimal plan begins. Where it splits a share, this may name only one taker."""
     arrays = problem.arrays
@@ -46,9 +53,11 @@ def first_move(problem: Problem, *, fine: bool = True) -> Move:
         first = solve(problem).policy.act(start)
     elif TwoRisky.suits(arrays):
         first = solve(problem).policy.opening.rows([0])
+    elif not fits_a_lattice(arrays):
+        first = Rule(arrays, "informed").act(start)
     else:
-        states, nodes = _FINE if fine else _ROUGH
-        resolution = min(finest_within(arrays, states), nodes) if drifting_axes(arrays) else 1
+        most, nodes = _FINE if fine else _ROUGH
+        resolution = min(finest_within(arrays, most), nodes) if drifting_axes(arrays) else 1
         first = CellPolicy(Tables(arrays, resolution)).act(start)
     investigated = first.investigated(arrays, start)[0]
     return Move(with_shares(arrays, first.exploit[0]), with_shares(arrays, investigated))
