@@ -1,0 +1,175 @@
+"""The rivals: general solvers on a Markov chain, and an expert's own sweep.
+
+All use the two-point upwind chain without self-loops, on the grid t_k = -3 ln(1 - k/n) / (r + rate),
+and extrapolate from n/2 and n. None of them estimates its error: each is handed the coarsest n
+that meets the tolerance. They cover problems with no attention costs and no need for proof.
+"""
+
+import itertools
+
+import numba
+import numpy as np
+import scipy.sparse
+
+
+def axis(project, discount_rate, n):
+    """Payoffs and rates (good, bad, next) at n beliefs, then known bad and known good."""
+    good_rate, bad_rate = project.good_rate, project.bad_rate
+    drift = good_rate - bad_rate
+    n = n if drift else 1
+    spent = -3 * np.log1p(-np.arange(n) / n) / (discount_rate + max(good_rate, bad_rate))
+    beliefs = 1 / (1 + np.exp(drift * spent - project.log_odds))
+    rates = np.zeros((3, n + 2))
+    rates[0, :n], rates[1, :n] = beliefs * good_rate, (1 - beliefs) * bad_rate
+    if drift:
+        rates[2, :n] = -drift * beliefs * (1 - beliefs) / np.diff(beliefs, append=float(drift < 0))
+        rates[int(drift > 0), n - 1] += rates[2, n - 1]
+        rates[2, n - 1] = 0
+    beliefs = np.append(beliefs, [0, 1])
+    return project.bad_reward + beliefs * (project.reward - project.bad_reward), rates
+
+
+def chain(problem, n):
+    """Rewards and discounted transitions, one row for each state and (run, investigate) pair."""
+    rate, alpha = problem.discount_rate, problem.entanglement
+    axes = [axis(project, rate, n) for project in problem.projects]
+    shape = [len(payoffs) for payoffs, _ in axes]
+    nodes = np.indices(shape).reshape(len(shape), -1)
+    states = np.arange(nodes.shape[1])
+    strides = np.cumprod([1, *shape[:0:-1]])[::-1]
+    payoffs = [a[0][k] for a, k in zip(axes, nodes, strict=True)]
+    rates = [a[1][:, k].T for a, k in zip(axes, nodes, strict=True)]
+    targets = [
+        states[:, None] + stride * np.stack([size - 1 - k, size - 2 - k, k < size - 2], axis=1)
+        for k, size, stride in zip(nodes, shape, strides, strict=True)
+    ]
+    rewards, weights, columns = [], [], []
+    for run, attend in itertools.product(range(len(axes)), repeat=2):
+        flows = np.hstack([alpha * rates[run], (1 - alpha) * rates[attend]])
+        total = rate + flows.sum(axis=1)
+        rewards.append(rate * payoffs[run] / total)
+        weights.append(flows / total[:, None])
+        columns.append(np.hstack([targets[run], targets[attend]]))
+    return np.stack(rewards, axis=1), np.stack(weights, axis=1), np.stack(columns, axis=1)
+
+
+def stochastic(problem, n):
+    """The chain with one discount factor, the rest of the discounting going to an end state."""
+    rewards, weights, columns = chain(problem, n)
+    count, actions = rewards.shape
+    weights, columns = weights.reshape(-1, 6), columns.reshape(-1, 6)
+    beta = weights.sum(axis=1).max()
+    weights = np.column_stack([weights / beta, (1 - weights.sum(axis=1) / beta).clip(0)])
+    columns = np.column_stack([columns, np.full(len(columns), count)])
+    pointers = np.append(np.arange(0, weights.size + 1, 7), weights.size + 1)
+    matrix = scipy.sparse.csr_matrix(
+        (np.append(weights, 1.0), np.append(columns, count), pointers), (len(weights) + 1, count + 1)
+    )
+    matrix.eliminate_zeros()
+    states = np.append(np.repeat(np.arange(count), actions), count)
+    choices = np.append(np.tile(np.arange(actions), count), 0)
+    return np.append(rewards, 0.0), matrix, beta, states, choices
+
+
+def quantecon(problem, n, accuracy):
+    """Modified policy iteration in sparse state-action form, build time included."""
+    from quantecon.markov import DiscreteDP
+
+    rewards, matrix, beta, states, choices = stochastic(problem, n)
+    program = DiscreteDP(rewards, matrix, beta, states, choices)
+    start = np.zeros(matrix.shape[1])
+    result = program.solve("mpi", v_init=start, epsilon=accuracy, max_iter=100_000)
+    return result.v[0] - result.v[-1]
+
+
+def mdpsolver(problem, n, accuracy):
+    """The same chain in mdpsolver, whose Gauss-Seidel sweeps suit it if run from the far end."""
+    import mdpsolver
+
+    rewards, matrix, beta, states, choices = stochastic(problem, n)
+    last, actions = states[-1], choices.max() + 1
+    matrix.sum_duplicates()
+    data, indices = matrix.data.tolist(), (last - matrix.indices).tolist()
+    rows = list(itertools.pairwise(matrix.indptr.tolist()))
+    rows += rows[-1:] * (actions - 1)
+
+    def nested(flat):
+        return [[flat[a:b] for a, b in rows[s * actions : (s + 1) * actions]] for s in range(last, -1, -1)]
+
+    payoffs = np.append(rewards[:-1], np.zeros(actions)).reshape(-1, actions)[::-1].tolist()
+    model = mdpsolver.model()
+    model.mdp(discount=beta, rewards=payoffs, tranMatProbs=nested(data), tranMatColumns=nested(indices))
+    model.solve(algorithm="vi", update="gs", tolerance=accuracy, parallel=False)
+    return model.getValue(int(last)) - model.getValue(0)
+
+
+@numba.njit(fastmath=True, error_model="numpy")
+def _sweep_two(m0, w0, m1, w1, r, alpha):
+    n0, n1, free = len(m0), len(m1), 1 - alpha
+    values = np.zeros((n0 + 1, n1 + 1))
+    for i in range(n0 - 1, -1, -1):
+        q0 = w0[0, i] + w0[1, i] + w0[2, i]
+        for j in range(n1 - 1, -1, -1):
+            q1 = w1[0, j] + w1[1, j] + w1[2, j]
+            a0 = w0[0, i] * values[n0 - 1, j] + w0[1, i] * values[n0 - 2, j] + w0[2, i] * values[i + 1, j]
+            a1 = w1[0, j] * values[i, n1 - 1] + w1[1, j] * values[i, n1 - 2] + w1[2, j] * values[i, j + 1]
+            values[i, j] = max(
+                (r * m0[i] + a0) * (1 / (r + q0)),
+                (r * m1[j] + a1) * (1 / (r + q1)),
+                (r * m0[i] + alpha * a0 + free * a1) * (1 / (r + alpha * q0 + free * q1)),
+                (r * m1[j] + alpha * a1 + free * a0) * (1 / (r + alpha * q1 + free * q0)),
+            )
+    return values[0, 0]
+
+
+@numba.njit(fastmath=True, error_model="numpy")
+def _sweep_three(m0, w0, m1, w1, m2, w2, r, alpha):
+    n0, n1, n2, free = len(m0), len(m1), len(m2), 1 - alpha
+    v = np.zeros((n0 + 1, n1 + 1, n2 + 1))
+    for i in range(n0 - 1, -1, -1):
+        for j in range(n1 - 1, -1, -1):
+            for k in range(n2 - 1, -1, -1):
+                m = m0[i], m1[j], m2[k]
+                q = (
+                    w0[0, i] + w0[1, i] + w0[2, i],
+                    w1[0, j] + w1[1, j] + w1[2, j],
+                    w2[0, k] + w2[1, k] + w2[2, k],
+                )
+                a = (
+                    w0[0, i] * v[n0 - 1, j, k] + w0[1, i] * v[n0 - 2, j, k] + w0[2, i] * v[i + 1, j, k],
+                    w1[0, j] * v[i, n1 - 1, k] + w1[1, j] * v[i, n1 - 2, k] + w1[2, j] * v[i, j + 1, k],
+                    w2[0, k] * v[i, j, n2 - 1] + w2[1, k] * v[i, j, n2 - 2] + w2[2, k] * v[i, j, k + 1],
+                )
+                best = -1e300
+                for x in range(3):
+                    for y in range(3):
+                        gain = r * m[x] + alpha * a[x] + free * a[y]
+                        best = max(best, gain / (r + alpha * q[x] + free * q[y]))
+                v[i, j, k] = best
+    return v[0, 0, 0]
+
+
+def expert(problem, n, accuracy=None):
+    """One backward pass, written by hand for exactly two or three projects."""
+    axes = [part for p in problem.projects for part in axis(p, problem.discount_rate, n)]
+    sweep = {2: _sweep_two, 3: _sweep_three}[len(problem.projects)]
+    return sweep(*axes, problem.discount_rate, problem.entanglement)
+
+
+def extrapolated(solver, problem, n, accuracy):
+    return 2 * solver(problem, n, accuracy) - solver(problem, n // 2, accuracy)
+
+
+def coarsest(problem, truth, accuracy, limit):
+    """The first n on a ladder of ratio sqrt(2) that is accurate, as is the next. Else the limit.
+
+    Asking for two in a row rules out a grid whose error happens to cross zero.
+    """
+    ladder = [n for k in range(2, 26) if (n := 2 * round(2 ** (k / 2))) <= limit]
+    previous = False
+    for k, n in enumerate(ladder):
+        accurate = abs(extrapolated(expert, problem, n, accuracy) - truth) <= accuracy
+        if accurate and previous:
+            return ladder[k - 1]
+        previous = accurate
+    return ladder[-1]
