@@ -63,7 +63,8 @@ def stochastic(problem, n):
     columns = np.column_stack([columns, np.full(len(columns), count)])
     pointers = np.append(np.arange(0, weights.size + 1, 7), weights.size + 1)
     matrix = scipy.sparse.csr_matrix(
-        (np.append(weights, 1.0), np.append(columns, count), pointers), (len(weights) + 1, count + 1)
+        (np.append(weights, 1.0), np.append(columns, count), pointers),
+        (len(weights) + 1, count + 1),
     )
     matrix.eliminate_zeros()
     states = np.append(np.repeat(np.arange(count), actions), count)
@@ -94,11 +95,16 @@ def mdpsolver(problem, n, accuracy):
     rows += rows[-1:] * (actions - 1)
 
     def nested(flat):
-        return [[flat[a:b] for a, b in rows[s * actions : (s + 1) * actions]] for s in range(last, -1, -1)]
+        return [
+            [flat[a:b] for a, b in rows[s * actions : (s + 1) * actions]]
+            for s in range(last, -1, -1)
+        ]
 
     payoffs = np.append(rewards[:-1], np.zeros(actions)).reshape(-1, actions)[::-1].tolist()
     model = mdpsolver.model()
-    model.mdp(discount=beta, rewards=payoffs, tranMatProbs=nested(data), tranMatColumns=nested(indices))
+    model.mdp(
+        discount=beta, rewards=payoffs, tranMatProbs=nested(data), tranMatColumns=nested(indices)
+    )
     model.solve(algorithm="vi", update="gs", tolerance=accuracy, parallel=False)
     return model.getValue(int(last)) - model.getValue(0)
 
@@ -111,8 +117,16 @@ def _sweep_two(m0, w0, m1, w1, r, alpha):
         q0 = w0[0, i] + w0[1, i] + w0[2, i]
         for j in range(n1 - 1, -1, -1):
             q1 = w1[0, j] + w1[1, j] + w1[2, j]
-            a0 = w0[0, i] * values[n0 - 1, j] + w0[1, i] * values[n0 - 2, j] + w0[2, i] * values[i + 1, j]
-            a1 = w1[0, j] * values[i, n1 - 1] + w1[1, j] * values[i, n1 - 2] + w1[2, j] * values[i, j + 1]
+            a0 = (
+                w0[0, i] * values[n0 - 1, j]
+                + w0[1, i] * values[n0 - 2, j]
+                + w0[2, i] * values[i + 1, j]
+            )
+            a1 = (
+                w1[0, j] * values[i, n1 - 1]
+                + w1[1, j] * values[i, n1 - 2]
+                + w1[2, j] * values[i, j + 1]
+            )
             values[i, j] = max(
                 (r * m0[i] + a0) * (1 / (r + q0)),
                 (r * m1[j] + a1) * (1 / (r + q1)),
@@ -136,9 +150,15 @@ def _sweep_three(m0, w0, m1, w1, m2, w2, r, alpha):
                     w2[0, k] + w2[1, k] + w2[2, k],
                 )
                 a = (
-                    w0[0, i] * v[n0 - 1, j, k] + w0[1, i] * v[n0 - 2, j, k] + w0[2, i] * v[i + 1, j, k],
-                    w1[0, j] * v[i, n1 - 1, k] + w1[1, j] * v[i, n1 - 2, k] + w1[2, j] * v[i, j + 1, k],
-                    w2[0, k] * v[i, j, n2 - 1] + w2[1, k] * v[i, j, n2 - 2] + w2[2, k] * v[i, j, k + 1],
+                    w0[0, i] * v[n0 - 1, j, k]
+                    + w0[1, i] * v[n0 - 2, j, k]
+                    + w0[2, i] * v[i + 1, j, k],
+                    w1[0, j] * v[i, n1 - 1, k]
+                    + w1[1, j] * v[i, n1 - 2, k]
+                    + w1[2, j] * v[i, j + 1, k],
+                    w2[0, k] * v[i, j, n2 - 1]
+                    + w2[1, k] * v[i, j, n2 - 2]
+                    + w2[2, k] * v[i, j, k + 1],
                 )
                 best = -1e300
                 for x in range(3):

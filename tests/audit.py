@@ -29,12 +29,20 @@ def audit(problem):
     for solution in solutions:
         lower, upper = solution.bounds()
         record("error within tolerance", solution.error, allowed(problem, DEFAULT_TOL[size]))
-        record("methods agree", abs(solution.value - best.value), solution.error + best.error + ulps)
+        record(
+            "methods agree", abs(solution.value - best.value), solution.error + best.error + ulps
+        )
         record("lower bound holds", lower - best.value, best.error + ulps)
         record("upper bound holds", best.value - upper, best.error + ulps)
         record("bounds in order", lower - upper, ulps)
-        record("above never learning", problem.never_learning - solution.value, solution.error + ulps)
-        record("below full information", solution.value - problem.full_information, solution.error + ulps)
+        record(
+            "above never learning", problem.never_learning - solution.value, solution.error + ulps
+        )
+        record(
+            "below full information",
+            solution.value - problem.full_information,
+            solution.error + ulps,
+        )
         record("account is finite", "nan" in str(solution), 0)
         if size <= 2:
             followed = pb.evaluate(problem, solution)

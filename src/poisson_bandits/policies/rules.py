@@ -216,11 +216,13 @@ def _share_lead(
                 work[_STEP, z] = work[_STEP, z] if stalled else exploit[z]
                 total, speed = total + work[_STEP, z], speed + free[z]
         hold = total / speed
-        if not 0 < total < math.inf:
-            total = 0.0
+        if not 0 < total < math.inf:  # the far tail: those who can fall for ever keep the lead
+            endless, total = total > 0, 0.0
             for z in range(len(projects)):
-                work[_STEP, z] = 1.0 / work[_DRIFT, z] if work[_LEADS, z] else 0.0
-                total += work[_STEP, z]
+                if work[_LEADS, z]:
+                    keeps = work[_STEP, z] == math.inf or not endless
+                    work[_STEP, z] = 1.0 / work[_DRIFT, z] if keeps else 0.0
+                    total += work[_STEP, z]
 
         weakest, least = 0, math.inf
         for z in range(len(projects)):
@@ -234,7 +236,7 @@ def _share_lead(
 
 
 @formula
-def _overtaken(projects: Records, work: Floats, time: float, basis: Basis, margin: float) -> bool:
+def _overtaken(projects: Records, work: Floats, time: float, basis: Basis) -> bool:
     """Whether another index has passed the leaders' by then. STEP holds rates of attention."""
     lead = rival = -math.inf
     for z in range(len(projects)):
@@ -245,7 +247,7 @@ def _overtaken(projects: Records, work: Floats, time: float, basis: Basis, margi
         if work[_LEADS, z]:
             lead = max(lead, index)
         else:
-            rival = max(rival, index - (1.5 * margin if work[_OPEN, z] > 1 else 0.0))
+            rival = max(rival, index)
     return rival > lead
 
 
@@ -287,15 +289,14 @@ def _act(
 
         movers = mover = 0
         chord = least = math.inf
-        top = work[_INDEX, leader]
+        top, contested = work[_INDEX, leader], False
         for z in range(len(projects)):
             work[_STEP, z] = speed = free[z] + following * exploit[z]
             if speed * work[_DRIFT, z] != 0:
                 movers, mover = movers + 1, z
                 chord = min(chord, _chord(projects[z], state[z], discount_rate, pace) / speed)
                 least = min(least, 1e-14 * (state[z] + 1.0 / abs(work[_DRIFT, z])) / speed)
-            if work[_INDEX, z] >= top - margin and not work[_LEADS, z]:
-                work[_OPEN, z] = 2.0  # level now, so it must get clearly ahead to take over
+            contested |= work[_INDEX, z] >= top - margin and not work[_LEADS, z]
 
         if movers == 1 and work[_INDEX, mover] > -math.inf:
             if (work[_DRIFT, mover] > 0) == bool(work[_LEADS, mover]):
@@ -305,11 +306,13 @@ def _act(
                 attention = _attention_until(projects[mover], work[_BELIEF, mover], rival, basis)
                 hold = attention / work[_STEP, mover]
         elif movers > 1 and rule >= _UNIFORM:
-            early, hold = 0.0, min(hold, chord)
-            if hold < math.inf and _overtaken(projects, work, hold, basis, margin):
+            # A project that is level now must wait a little to take over, or the two could chatter.
+            hold = min(hold, chord)
+            early = hold / 32 if contested else 0.0
+            if hold < math.inf and _overtaken(projects, work, hold, basis):
                 for _ in range(50):
                     middle = (early + hold) / 2
-                    if _overtaken(projects, work, middle, basis, margin):
+                    if _overtaken(projects, work, middle, basis):
                         hold = middle
                     else:
                         early = middle

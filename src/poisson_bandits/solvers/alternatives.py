@@ -12,6 +12,9 @@ from poisson_bandits.policies.rules import Rule
 from poisson_bandits.solvers.answer import Answer
 
 
+_MOST_SAMPLED = 3
+
+
 @dataclass(frozen=True)
 class Alternative:
     """Another way to begin.
@@ -44,8 +47,12 @@ def alternatives(answer: Answer, *, ties_only: bool = False) -> tuple[Alternativ
     if ties_only and not answer.compares_cheaply:
         return tuple(found)  # sampling cannot tell a tie from a small loss
 
-    courses = [("investigate", z, _committed(arrays, z)) for z in others if z not in twins]
-    courses += [("run", z, _running(plan, z)) for z in _stand_ins(arrays, plan)]
+    others = [z for z in others if z not in twins]
+    if not answer.compares_cheaply:
+        others = sorted(others, key=lambda z: -_promise(arrays, z))[:_MOST_SAMPLED]
+    courses = [("investigate", z, _committed(arrays, z)) for z in others]
+    if answer.compares_cheaply:
+        courses += [("run", z, _running(plan, z)) for z in _stand_ins(arrays, plan)]
     planned, error = answer.worth(plan) if courses else (answer.value, answer.error)
     for role, z, course in courses:
         value, its_error = answer.worth(course)
@@ -78,6 +85,24 @@ def _interchangeable(arrays: Arrays, z: int, other: int) -> bool:
     rate = arrays.discount_rate
     gap = gittins_index(first, discount_rate=rate) - gittins_index(second, discount_rate=rate)
     return abs(gap) <= arrays.rounding
+
+
+def _promise(arrays: Arrays, z: int) -> float:
+    """Ranks studies: by the index where it is optimal, and else by the one-step value of news."""
+    project = arrays.ranked[z]
+    if arrays.entanglement == 1:
+        return gittins_index(project, discount_rate=arrays.discount_rate)
+    rivals = [p.expected_reward for p in arrays.ranked if p.runnable and p is not project]
+    rival = max(rivals, default=project.bad_reward)
+    upside, downside = (
+        project.prior * (project.reward - rival),
+        project.doubt * (rival - project.bad_reward),
+    )
+    surprise = upside if project.needs_proof else min(upside, downside)
+    return (
+        max(project.good_rate, project.bad_rate) * surprise
+        - arrays.discount_rate * project.attention_cost
+    )
 
 
 def _committed(arrays: Arrays, z: int) -> Segments:

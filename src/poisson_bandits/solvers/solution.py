@@ -68,8 +68,16 @@ class Solution(Account):
         return alternatives(self._answer, ties_only=True)
 
     def alternatives(self) -> tuple[Alternative, ...]:
-        """What it would lose to begin otherwise, least costly first."""
+        """What it would lose to begin otherwise, least costly first.
+
+        Where losses have to be sampled, only the three most promising other studies are valued.
+        """
         return alternatives(self._answer)
+
+    @property
+    def verdict(self) -> str:
+        """A sentence on how much of the gain from learning the plan captures."""
+        return self._answer.verdict()
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:
@@ -82,7 +90,7 @@ class Solution(Account):
         if problem.stake:
             lines.append(
                 f"Never learning is worth {figure(problem.never_learning, 6)} and full information "
-                f"{figure(problem.full_information, 6)}. {self._answer.verdict()}"
+                f"{figure(problem.full_information, 6)}. {self.verdict}"
             )
         if self.cutoff is not None and 0 < self.cutoff < 1:
             risky = next(project.name for project in problem.projects if project.uncertain)

@@ -36,6 +36,10 @@ _LANE_GOOD, _LANE_BAD, _ROW_BAD = TOTAL + 1, TOTAL + 2, TOTAL + 3
 # Further columns for an outer axis: its value after good news, its cost, and eight lanes of A.
 _OUTER_GOOD, _OUTER_COST, _OUTER_PROSPECT = TOTAL + 1, TOTAL + 2, WIDTH
 
+# Later guesses lie this far above the value. At the value itself, rounding in a fast project's
+# score could hide a better, slower choice.
+_NUDGE = 1e-15
+
 Choice = tuple[Lanes, Lanes, Lanes]
 
 
@@ -92,6 +96,7 @@ def sweep(
     diagonals, length = rows + lanes - 1, axes.shape[2]
     lane_weights = lane_axis * axes.shape[1] * length
     known, free = discount_rate * terms[rank, KNOWN], 1.0 - entanglement
+    nudge = _NUDGE * (2 * abs(terms[rank, KNOWN]) - terms[rank, KNOWN])
     row_cost = discount_rate * terms[row_axis, COST]
     lane_cost = discount_rate * terms[lane_axis, COST]
 
@@ -178,7 +183,7 @@ def sweep(
                     )
                     store(outer, 2 * WIDTH * k + _OUTER_PROSPECT, prospect, WIDTH)
 
-                value = lane_next + row_next - load(values, earlier + lane - 1)
+                value = guess = lane_next + row_next - load(values, earlier + lane - 1)
                 guessed = True
                 while True:
                     zero = spread(0.0)
@@ -186,9 +191,9 @@ def sweep(
                     for k in range(live):
                         prospect = load(outer, 2 * WIDTH * k + _OUTER_PROSPECT)
                         option = outer[k, FLOW], prospect, outer[k, TOTAL], outer[k, _OUTER_COST]
-                        best = _consider(best, option, value, entanglement)
-                    best = _consider(best, row_option, value, entanglement)
-                    run, attend = _consider(best, lane_option, value, entanglement)
+                        best = _consider(best, option, guess, entanglement)
+                    best = _consider(best, row_option, guess, entanglement)
+                    run, attend = _consider(best, lane_option, guess, entanglement)
                     ratio = (run[1] + free * attend[1]) / (
                         discount_rate + run[2] + free * attend[2]
                     )
@@ -199,6 +204,7 @@ def sweep(
                         value = if_greater(ratio, value, ratio, value)
                     else:
                         break
+                    guess = value * (1.0 + _NUDGE) + nudge
                 store(values, here + lane, value, stop - lane)
 
             if diagonal < rows:
