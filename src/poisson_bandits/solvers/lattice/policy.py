@@ -63,13 +63,14 @@ def _value_with(lattice: Lattice, rank: int, nodes: Integers, a: int, node: int)
 
 
 @kernel
-def _choose(
+def choose(
     lattice: Lattice, rank: int, nodes: Integers, running: int, attending: int
 ) -> tuple[int, int]:
     """The best axes to run and to investigate. The current ones win ties, then the earlier.
 
     Choices are compared by the values that they give, not by their rates of gain: rounding in the
-    rates of a fast project would excuse putting it off for ever.
+    rates of a fast project would excuse putting it off for ever. Each live axis's A is left in the
+    lattice's room for it.
     """
     axes, shape, terms, values, discount_rate, entanglement, prospects = lattice
     may_idle = True
@@ -153,14 +154,14 @@ def _act(
 ) -> int:
     """Fill in the segments, and return the number left with a hold of 0 for the rule."""
     axes, shape, entanglement = lattice[0], lattice[1], lattice[5]
-    undecided, left = -len(axes), 0  # not a literal, or _choose would be compiled twice
+    undecided, left = -len(axes), 0  # not a literal, or choose would be compiled twice
     for row in range(len(states)):
         state = states[row]
         rank = _locate(lattice, projects, columns, state, nodes)
         if rank == 0:
             left += 1
             continue
-        choice = run, attend = _choose(lattice, rank, nodes, undecided, undecided)
+        choice = run, attend = choose(lattice, rank, nodes, undecided, undecided)
         known = columns[rank] if rank < len(axes) else columns[0]
         exploits[row, known if run == _NONE else columns[run]] = 1.0
         if attend != _NONE:
@@ -182,7 +183,7 @@ def _act(
             if leaving == _NONE:
                 break
             nodes[leaving] -= 1
-            if nodes[leaving] == 0 or _choose(lattice, rank, nodes, run, attend) != choice:
+            if nodes[leaving] == 0 or choose(lattice, rank, nodes, run, attend) != choice:
                 nodes[leaving] += 1
                 break
         if only != _NONE and nodes[only] < 65536:

@@ -38,14 +38,19 @@ class Tables:
         report: Report | None = None,
     ) -> None:
         self.arrays, self.resolution = arrays, resolution
-        nodes = node_counts(arrays, resolution)
-        self.axes, self.shape, self.terms, self.values = allocate(nodes)
-        settings = arrays.floor, arrays.discount_rate, second_order
-        build(self.axes, self.shape, self.terms, arrays.contending, *settings)
+        nodes = self._lay_out(node_counts(arrays, resolution), second_order)
         sizes = [1] * DUMMIES + [count + 1 for count in nodes]
         for rank in range(DUMMIES, len(sizes) + 1):
             self._solve_table(sizes[:rank], threads, report if rank == len(sizes) else None)
         self.value = float(self.values[-1 - PADDING])
+
+    def _lay_out(self, nodes: list[int], second_order: bool) -> list[int]:
+        """Describe the lattice. Returns the live nodes on each axis, which a subclass may alter."""
+        arrays = self.arrays
+        self.axes, self.shape, self.terms, self.values = allocate(nodes)
+        settings = arrays.floor, arrays.discount_rate, second_order
+        build(self.axes, self.shape, self.terms, arrays.contending, *settings)
+        return nodes
 
     def _sweep(self, rank: int, begin: int, end: int) -> None:
         settings = self.arrays.discount_rate, self.arrays.entanglement
