@@ -143,16 +143,15 @@ def policy_map(
     coarse = Square(arrays, coarse_sides, silent, resolution // 2, threads).read(*ranks, size)
     fine = Square(arrays, sides, silent, resolution, threads).read(*ranks, size)
 
-    error = 2 * float(np.abs(fine.values - coarse.values).max()) + 1e-12 * arrays.span
-    error += arrays.rounding
-    tied, names = _ties(fine, coarse, error), np.array([*arrays.names, ""], object)
+    errors = 2 * np.abs(fine.values - coarse.values) + (1e-12 * arrays.span + arrays.rounding)
+    tied, names = _ties(fine, coarse, errors), np.array([*arrays.names, ""], object)
     return PolicyMap(
         problem,
         x,
         y,
         priors,
         arrays.baseline + fine.values,
-        error,
+        float(errors.max()),
         names[fine.choices[..., 0]],
         names[fine.choices[..., 1]],
         tied[..., 0],
@@ -160,9 +159,12 @@ def policy_map(
     )
 
 
-def _ties(fine: Reading, coarse: Reading, error: float) -> NDArray[np.bool_]:
-    """Where the next best choice loses less than the error, or the two lattices disagree."""
-    return np.logical_or(fine.margins <= error, fine.choices != coarse.choices)
+def _ties(fine: Reading, coarse: Reading, errors: Floats) -> NDArray[np.bool_]:
+    """Where the lattices disagree, or the next best loses no more than the error at that point."""
+    with np.errstate(invalid="ignore"):  # a choice with no rival has an infinite margin
+        doubt = 2 * np.abs(fine.margins - coarse.margins) + errors[..., None]
+    tied: NDArray[np.bool_] = (fine.margins <= doubt) | (fine.choices != coarse.choices)
+    return tied
 
 
 def _two_names(problem: Problem, x: str | None, y: str | None) -> tuple[str, str]:

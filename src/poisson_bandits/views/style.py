@@ -5,9 +5,13 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch, PathPatch
+
+from poisson_bandits.model.arrays import Floats
 
 SIZE = (6.0, 4.0)  # inches: the width of a journal's text
 INK = "#222222"
@@ -106,6 +110,15 @@ def tidy(ax: Axes) -> Axes:
     """Give axes the house style."""
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def shade(ax: Axes, x: Floats, y: Floats, where: np.ndarray, label: str, **style: Any) -> Patch:
+    """Fill the region in which ``where[i, j]`` holds, as vectors. Returns its key for a legend."""
+    filled = ax.contourf(x, y, where.T.astype(float), levels=[0.5, 1.5])
+    [outline] = filled.get_paths()
+    filled.remove()  # a patch, unlike a contour set, is hatched in its edge's colour
+    ax.add_artist(PathPatch(outline, **style))
+    return Patch(label=label, **style)
 
 
 def legend_beside(ax: Axes, **options: Any) -> None:

@@ -101,9 +101,9 @@ class Square(Tables):
         lattice = self.axes, self.shape, self.terms, self.values, *settings
         ranks = np.array([arrays.fallback] * DUMMIES + arrays.contenders)
         shape = size, size, 2
-        found = Reading(np.empty(shape[:2]), np.empty(shape, np.int16), np.empty(shape))
+        found = np.empty(shape[:2]), np.empty(shape, np.int64), np.empty(shape)
         _read(lattice, ranks, self.shape[:top, SIZE] - 1, *stops(first), *stops(second), *found)
-        return found
+        return Reading(*found)
 
 
 @kernel

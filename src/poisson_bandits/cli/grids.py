@@ -1,0 +1,176 @@
+"""The options that describe a sweep or a map, and their results as tables."""
+
+import functools
+import itertools
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from poisson_bandits.cli.commands.agency import _by_name
+from poisson_bandits.cli.options import threads_option, tol_option
+from poisson_bandits.model.checks import InputError
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from poisson_bandits.model.problem import Problem
+
+Command = Callable[..., None]
+
+_FORMS = "Write KEY=0,0.5,1 for a list, KEY=0:1:11 for even steps, or KEY=0.1:10:9:log."
+
+
+def _figure_path(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+    from poisson_bandits.views.files import figure_format
+
+    return path if path is None or figure_format(path) else None
+
+
+def figure_option(*names: str, **settings: Any) -> Callable[[Command], Command]:
+    """An option that names a picture. A wrong ending is refused before any work."""
+    text = "Where to draw it: a .png, .svg or .pdf file."
+    return click.option(*names, metavar="FILE", callback=_figure_path, help=text, **settings)
+
+
+def map_options(command: Command) -> Command:
+    for option in (
+        threads_option,
+        click.option("--size", type=int, default=500, show_default=True, help="Priors a side."),
+        click.option("-y", metavar="NAME", help="The project on the vertical axis."),
+        click.option("-x", metavar="NAME", help="The project on the horizontal axis."),
+    ):
+        command = option(command)
+    return command
+
+
+def swept(command: Command) -> Command:
+    """Turn a subcommand's first argument from a problem into the sweep that the options ask for."""
+
+    @click.option(
+        "--over",
+        metavar="KEY=VALUES",
+        multiple=True,
+        required=True,
+        help=f"Such as entanglement, H.prior, agents or observer_rewards.H. {_FORMS} Repeatable.",
+    )
+    @click.option(
+        "--output",
+        "outputs",
+        metavar="NAME",
+        multiple=True,
+        help="Such as value, error, cutoff, run, investigate or switch_time. Repeatable.",
+    )
+    @click.option("--agents", type=int, help="Sweep the game of a team of this size.")
+    @click.option(
+        "--observer",
+        metavar="NAME=REWARD",
+        multiple=True,
+        callback=_by_name,
+        help="Sweep the agency game, with this reward for the Observer.",
+    )
+    @tol_option
+    @threads_option
+    @functools.wraps(command)
+    def with_sweep(
+        problem: "Problem",
+        over: Sequence[str],
+        outputs: Sequence[str],
+        agents: int | None,
+        observer: dict[str, float],
+        tol: float | None,
+        threads: int | None,
+        **rest: Any,
+    ) -> None:
+        from poisson_bandits.analysis.sweep import SweepWarning, sweep
+        from poisson_bandits.games.agency import solve_agency
+        from poisson_bandits.games.team import solve_team
+
+        axes = [_axis(problem, text) for text in over]
+        if len(dict(axes)) < len(axes):
+            raise InputError("A key is swept twice. Give each key one --over.")
+        given = {"agents": agents, "observer_rewards": observer or None, "tol": tol}
+        options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+        named = {key.partition(".")[0] for keys, _ in axes for key in keys} - set(problem.names)
+        for key, solver in (("agents", solve_team), ("observer_rewards", solve_agency)):
+            if key in named or key in options:
+                options["solver"] = solver
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", SweepWarning)
+            data = sweep(problem, dict(axes), outputs=outputs or None, threads=threads, **options)
+        for warning in caught:
+            click.echo(str(warning.message), err=True)
+        command(data, **rest)
+
+    return with_sweep
+
+
+def _axis(problem: "Problem", text: str) -> tuple[tuple[str, ...], Any]:
+    import numpy as np
+
+    from poisson_bandits.analysis.cells import check_size
+
+    key, _, values = (part.strip() for part in text.rpartition("="))
+    parts = values.split(":")
+    ranged = len(parts) >= 3 and parts[2].strip().isdecimal() and parts[3:] in ([], ["log"])
+    if not key or not values or (len(parts) > 1 and not ranged):
+        raise InputError(f"Cannot read --over {text!r}. {_FORMS}")
+    # A name may hold the sign that links keys.
+    keys = (key,) if key.rpartition(".")[0] in problem.names else tuple(key.split("="))
+    if key.endswith(".needs_proof"):
+        return keys, [_read(entry, text, flag=True) for entry in values.split(",")]
+    if ranged:
+        check_size(size := int(parts[2]))
+        low, high = (_read(part, text) for part in parts[:2])
+        if parts[3:] and min(low, high) <= 0:
+            raise InputError(f"--over {text!r}: steps of equal ratio need ends above 0.")
+        found = (np.geomspace if parts[3:] else np.linspace)(low, high, size)
+        if size <= 100_000:  # 0.3, and not 0.30000000000000004
+            found = np.array([float(f"{value:.15g}") for value in found.tolist()])
+    else:
+        found = np.array([_read(entry, text) for entry in values.split(",")])
+    if key == "agents" and (ranged or (found == found.round()).all()):
+        return keys, list(dict.fromkeys(round(value) for value in found.tolist()))
+    return keys, found
+
+
+def _read(entry: str, text: str, flag: bool = False) -> float:
+    from poisson_bandits.readers.settings import typed
+
+    cell = typed(entry, "value", text)
+    try:
+        if flag:
+            return cell.flag()
+        found = cell.quantity()
+        if found.unit or found.per:
+            raise InputError("has a unit. Give a plain number, in the scenario's units.")
+    except InputError as error:
+        raise InputError(f"--over {text!r}: {entry!r} {error}") from None
+    return found.value
+
+
+@dataclass
+class Cells:
+    """A dataset with a row for each cell."""
+
+    data: "xr.Dataset"
+
+    def rows(self) -> Iterator[Sequence[object]]:
+        """The header, then the cells."""
+        data = self.data
+        dims, names = next(iter(data.values())).dims, list(data.data_vars)
+        yield [*dims, *names]
+        places = itertools.product(*(data[dim].values.tolist() for dim in dims))
+        outputs = zip(*(data[name].values.ravel().tolist() for name in names), strict=True)
+        yield from map(tuple.__add__, places, outputs)
+
+    def __str__(self) -> str:
+        from poisson_bandits.views.files import csv_text
+
+        return csv_text(self.rows()).removesuffix("\n")
+
+    def to_dict(self) -> dict[str, Any]:
+        header, *rows = self.rows()
+        return {**self.data.attrs, "cells": [dict(zip(header, row, strict=True)) for row in rows]}
