@@ -59,7 +59,8 @@ MUTED = Look("#999999", (), ".", "")
 def look(index: int) -> Look:
     """The look of a series. Past the palette, colours recur with other patterns."""
     lap, place = divmod(index, len(PALETTE))
-    return PALETTE[(place + lap) % len(PALETTE)]._replace(color=PALETTE[place].color)
+    patterns = PALETTE[(place + lap) % len(PALETTE)]
+    return patterns._replace(color=PALETTE[place].color, hatch=patterns.hatch * (lap + 1))
 
 
 def looks(names: Sequence[str], preferred: Sequence[str]) -> dict[str, Look]:

@@ -150,7 +150,8 @@ def _heat(ax: Axes, across: Floats, cells: xr.DataArray, label: str) -> None:
     if len(np.unique(known)) > 2:
         ticks = np.asarray(bar.get_ticks())
         levels = ticks[(known.min() < ticks) & (ticks < known.max())].tolist()
-        inks = ["white" if mesh.norm(level) < 0.55 else "black" for level in levels]
+        middle = (known.min() + known.max()) / 2
+        inks = ["white" if level < middle else "black" for level in levels]
         if levels:
             contours = ax.contour(across, up, values, levels, colors=inks, linewidths=0.6)
             ax.clabel(contours, fontsize="x-small")

@@ -102,7 +102,8 @@ class Square(Tables):
         ranks = np.array([arrays.fallback] * DUMMIES + arrays.contenders)
         shape = size, size, 2
         found = np.empty(shape[:2]), np.empty(shape, np.int64), np.empty(shape)
-        _read(lattice, ranks, self.shape[:top, SIZE] - 1, *stops(first), *stops(second), *found)
+        nodes, (a, a_nodes), (b, b_nodes) = self.shape[:top, SIZE] - 1, stops(first), stops(second)
+        _read(lattice, ranks, nodes, a, a_nodes, b, b_nodes, *found)
         return Reading(*found)
 
 
