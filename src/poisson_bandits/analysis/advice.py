@@ -6,7 +6,7 @@ from typing import Any
 
 from poisson_bandits.analysis import wording
 from poisson_bandits.analysis.evaluate import evaluate
-from poisson_bandits.analysis.moves import crossing, first_move
+from poisson_bandits.analysis.moves import costs_to_try, crossing, first_move
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import FIELDS, Project, logit
 from poisson_bandits.model.text import Account
@@ -175,10 +175,7 @@ def _break_even_cost(problem: Problem) -> Estimate | None:
         costs = {f"{p.name}.attention_cost": max(p.attention_cost, cost) for p in contenders}
         return not first_move(problem.replace(costs), fine=fine).investigate
 
-    # No verdict is worth more than perfect information.
-    fastest = max(max(project.good_rate, project.bad_rate) for project in contenders)
-    most = 1.01 * problem.stake * fastest / problem.discount_rate
-    found = crossing(idle, 0.0, [most / 8**k for k in (4, 2, 1, 0)])
+    found = crossing(idle, 0.0, costs_to_try(problem))
     return found and Estimate(found.value, found.error)
 
 

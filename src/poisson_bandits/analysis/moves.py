@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from poisson_bandits.model.arrays import Arrays
+from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.policies.action import with_shares
-from poisson_bandits.policies.policy import Segments
+from poisson_bandits.policies.policy import Policy, Scripted, Segments
 from poisson_bandits.policies.rules import Rule
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.policy import CellPolicy
@@ -44,23 +45,38 @@ def fits_a_lattice(arrays: Arrays) -> bool:
     return states(arrays, 8) <= _FINE[0]
 
 
+def has_closed_form(arrays: Arrays) -> bool:
+    return any(method.suits(arrays) for method in (OneSafe, TwoRisky, Gittins))
+
+
+def quick_policy(arrays: Arrays) -> Policy:
+    return Rule(arrays, "informed")
+
+
 def first_move(problem: Problem, *, fine: bool = True) -> Move:
     """How the optimal plan begins. Where it splits a share, this may name only one taker."""
     arrays = problem.arrays
     start = np.zeros((1, len(arrays.ranked)))
     first: Segments
-    if OneSafe.suits(arrays) or Gittins.suits(arrays):
-        first = solve(problem).policy.act(start)
-    elif TwoRisky.suits(arrays):
-        first = solve(problem).policy.opening.rows([0])
+    if has_closed_form(arrays):
+        policy = solve(problem).policy
+        first = policy.opening.rows([0]) if isinstance(policy, Scripted) else policy.act(start)
     elif not fits_a_lattice(arrays):
-        first = Rule(arrays, "informed").act(start)
+        first = quick_policy(arrays).act(start)
     else:
         most, nodes = _FINE if fine else _ROUGH
         resolution = min(finest_within(arrays, most), nodes) if drifting_axes(arrays) else 1
         first = CellPolicy(Tables(arrays, resolution)).act(start)
     investigated = first.investigated(arrays, start)[0]
     return Move(with_shares(arrays, first.exploit[0]), with_shares(arrays, investigated))
+
+
+def costs_to_try(problem: Problem) -> list[float]:
+    """Rising costs of attention, up to one that no study can be worth."""
+    # A verdict is never worth more than perfect information.
+    fastest = max(max(project.good_rate, project.bad_rate) for project in problem.projects)
+    most = 1.01 * problem.stake * fastest / problem.discount_rate
+    return [min(most, LARGEST) / 8**k for k in (4, 3, 2, 1, 0)]
 
 
 def crossing(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from poisson_bandits.model.text import duration, figure, listing, percent, with_error
+from poisson_bandits.model.text import duration, figure, listing, plural, with_error
 
 # A short time reads better in the next unit down: that unit, and how many of it make one.
 _FINER = {
@@ -51,16 +51,17 @@ def moment(time: float, unit: str | None, error: float = 0.0) -> str:
     return text
 
 
-def span(time: float, unit: str | None, digits: int = 3) -> str:
-    """A length of time, such as "18 months"."""
-    if time == math.inf:
-        return "never"
-    amount, named = _handy(time, unit, 2)
-    return duration(amount, named, digits)
+def in_handy_unit(time: float, unit: str | None) -> tuple[float, str]:
+    """A length of time as a number and the words that follow it, such as 18 and " months"."""
+    shown, named = _handy(time, unit, 2)
+    return shown, f" {named if figure(shown, 3) == '1' else plural(named)}" if named else ""
 
 
 def mean_time(rate: float, unit: str | None) -> str:
-    return span(1 / rate if rate else math.inf, unit)
+    if not rate:
+        return "never"
+    shown, suffix = in_handy_unit(1 / rate, unit)
+    return rounded(shown, 3) + suffix
 
 
 def per(unit: str | None) -> str:
@@ -94,10 +95,17 @@ def holding(value: float, error: float, digits: int = 3) -> str:
     return f"{shown:,.{max(places, 0)}f} ± {margin:,.{max(places, 0)}f}"
 
 
-def discount(rate: float, unit: str | None) -> str:
-    """A continuous rate, compounded yearly if the unit allows."""
+def discount_in_parts(rate: float, unit: str | None) -> tuple[float, str]:
+    """A continuous rate, compounded yearly if the unit allows, and the words that follow it."""
     yearly = rate * _IN_A_YEAR.get(_singular(unit), math.inf)
-    return f"{percent(math.expm1(yearly))} a year" if yearly < 5 else f"{figure(rate)} {per(unit)}"
+    if yearly < 5:
+        return 100 * math.expm1(yearly), "% a year"
+    return rate, f" per {unit}" if unit else ""
+
+
+def discount(rate: float, unit: str | None) -> str:
+    shown, suffix = discount_in_parts(rate, unit)
+    return figure(shown) + suffix
 
 
 def chance(probability: float, digits: int = 3) -> str:

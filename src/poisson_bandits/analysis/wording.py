@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from poisson_bandits.analysis.advice import Advice, Estimate
 
 _WIDTH = 100
+_MOST_PHASES = 12
 
 
 class Section(NamedTuple):
@@ -70,7 +71,7 @@ def _in_silence(advice: "Advice") -> Iterator[str]:
     plan, problem = advice.solution.plan, advice.problem
     if shares := _shares(plan[0], problem):
         yield shares
-    for before, phase in itertools.pairwise(plan):
+    for before, phase in itertools.pairwise(plan[:_MOST_PHASES]):
         if phase.run == before.run:
             change = f"{studying(phase.investigate)} instead"
             change = change if phase.investigate else "stop investigating"
@@ -80,6 +81,8 @@ def _in_silence(advice: "Advice") -> Iterator[str]:
             change = move(phase.run, phase.investigate, problem.entanglement)
         when = moment(phase.start, problem.time_unit, before.end_error)
         yield f"With no news by {when}, {change}. {_shares(phase, problem)}".rstrip()
+    if len(plan) > _MOST_PHASES:
+        yield "More changes follow, so plan again by then."
 
 
 def _shares(phase: Phase, problem: Problem) -> str:
@@ -94,7 +97,7 @@ def _shares(phase: Phase, problem: Problem) -> str:
         if chosen[1:]:
             total = sum(shares[name] for name in chosen)
             each = [f"{shares[name] / total:.0%} to {name}" for name in chosen]
-            parts.append(f"At first, give {what} of about {names(each)}.")
+            parts.append(f"At first the {what} goes {names(each)}.")
     return " ".join(parts)
 
 
@@ -187,7 +190,7 @@ def _why(advice: "Advice") -> Iterator[str]:
             most = max(other.loss + other.error for other in tied)
             bound = f" (it loses under {rounded(1.05 * most, 2)} {unit})"
             yield (
-                f"A tie: it is as good to {verb[role]} "
+                f"A tie: within the error, it is as good to {verb[role]} "
                 f"{names([other.project for other in tied], 'or')} first"
                 f"{bound * (most > 1e-6 * problem.stake)}."
             )
@@ -202,9 +205,8 @@ def _why(advice: "Advice") -> Iterator[str]:
 def _cost(advice: "Advice") -> Iterator[str]:
     if not advice.free:
         return
-    everything = len(advice.free) == len(advice.problem.arrays.contenders)
-    text = f"{'Investigation' if everything else f'Investigating {names(advice.free)}'} "
-    text += "was taken to be free."
+    some_cost = len(advice.free) < len(advice.problem.arrays.contenders)
+    text = f"Investigation was taken to be free{' where no cost was given' * some_cost}."
     if cost := advice.break_even_cost:
         limit = f"{_limit(cost, 1)} {per(advice.problem.time_unit)}"
         text += f" No study is worth starting if each costs over {limit}."

@@ -1,7 +1,9 @@
 """The FILE argument, and the options that override its settings, shared by the subcommands."""
 
+import contextlib
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -29,6 +31,23 @@ def _changes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
     return changes
 
 
+def _protect_inputs(file: str, options: dict[str, Any]) -> None:
+    """Refuse an output option that names the scenario or the log, under any spelling or link."""
+    inputs = [Path(name) for name in (file, options["log"]) if name]
+    for parameter in click.get_current_context().command.params:
+        target = options.get(parameter.name or "")
+        writes = parameter.metavar == "FILE" or isinstance(parameter.type, click.Path)
+        if writes and target and parameter.name != "log":
+            for source in inputs:
+                with contextlib.suppress(OSError):
+                    if source.samefile(target):
+                        raise click.BadParameter(
+                            f"{str(target)!r} is an input, which is never overwritten. "
+                            "Choose another name.",
+                            param=parameter,
+                        )
+
+
 def scenario(command: Callable[..., None]) -> Callable[..., None]:
     """Give a subcommand a loaded ``problem`` as its first argument."""
 
@@ -51,6 +70,7 @@ def scenario(command: Callable[..., None]) -> Callable[..., None]:
     def with_problem(file: str, **options: Any) -> None:
         from poisson_bandits.readers.load import load
 
+        _protect_inputs(file, options)
         problem = load(file, **{key: options.pop(key) for key in _KEYWORDS})
         with compilation_notice():
             command(problem, **options)

@@ -1,0 +1,45 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from poisson_bandits.cli.options import threads_option
+from poisson_bandits.cli.output import json_option, show
+from poisson_bandits.cli.scenario import scenario
+
+if TYPE_CHECKING:
+    from poisson_bandits.model.problem import Problem
+
+
+@click.command("sensitivity")
+@scenario
+@click.option(
+    "--swing",
+    type=float,
+    default=0.2,
+    show_default=True,
+    help="The share by which the tornado lowers and raises each input.",
+)
+@click.option("--plot", metavar="FILE", help="Draw the tornado, as .png, .svg or .pdf.")
+@click.option("--csv", metavar="FILE", help="Save a row for each input.")
+@threads_option
+@json_option
+def command(
+    problem: "Problem", plot: str | None, csv: str | None, as_json: bool, **options: Any
+) -> None:
+    """Find how far each input can move before today's advice changes.
+
+    Try: poisson-bandits sensitivity example:giving
+    """
+    from poisson_bandits.analysis.sensitivity import sensitivity
+    from poisson_bandits.views.files import figure_format, save_figure, write_csv
+
+    if plot is not None:
+        figure_format(plot)
+    result = sensitivity(problem, **options)
+    show(result, as_json)
+    if csv is not None:
+        write_csv(csv, result.rows())
+    if plot is not None:
+        from poisson_bandits.views.tornado import plot_sensitivity
+
+        save_figure(plot_sensitivity(result), plot)
