@@ -38,7 +38,7 @@ def test_the_templates_agree_under_the_command_that_new_prints():
         assert subcommand == "solve"
         problems.add(loaded(*arguments))
     [problem] = problems
-    assert problem.project("Current supplier").reward == 120_000 / 12
+    assert problem.project("Current supplier").reward == 120_000
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,9 @@ def test_options_go_through_the_parsers_and_the_log_comes_last(folder):
     options = "--entanglement 50% --discount-rate 0,1 --set 'Bednets, Togo.prior=40%' --log log.csv"
     changes = {"entanglement": 0.5, "discount_rate": 0.1, "Bednets, Togo.prior": 0.4}
     expected = load("example:giving").replace(changes).after(explored={"Bednets, Togo": 0.5})
-    assert loaded("example:giving", *shlex.split(options)) == expected
+    problem = loaded("example:giving", *shlex.split(options))
+    assert problem.note.endswith("times count from now.")
+    assert problem.replace({"note": expected.note}) == expected
 
 
 def test_set_is_read_in_the_units_of_its_column():

@@ -79,12 +79,15 @@ class Advice(Account):
         """What to do today, in one sentence."""
         return wording.headline(self.solution)
 
-    def sections(self) -> list[wording.Section]:
-        """The account as titles, sentences and tables, for a page to lay out."""
+    def sections(self) -> dict[str, wording.Section]:
+        """The account as titles, sentences and tables, for a page to lay out.
+
+        The keys are plan, verdicts (if any can come), worth, why, inputs and assumptions.
+        """
         return wording.sections(self)
 
     def __str__(self) -> str:
-        return "\n\n".join(filter(None, [*map(str, self.sections()), self.problem.note]))
+        return "\n\n".join(filter(None, [*map(str, self.sections().values()), self.problem.note]))
 
     def to_dict(self) -> dict[str, Any]:
         """The keys of the solution's ``to_dict``, and the rest under ``"advice"``."""

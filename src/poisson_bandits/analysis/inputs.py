@@ -69,22 +69,20 @@ class Input:
 
     def spoken(self, problem: Problem, value: float, error: float | None = None) -> str:
         """A value of this input as she would write it. An error limits its digits."""
-        unit, suffix, margin = problem.time_unit, "", error or 0.0
+        unit, stretch = problem.time_unit, 1.0
         if self.field in ("prior", "entanglement"):
             if error is None:
                 return phrases.chance(value)
-            shown, margin, suffix = 100 * value, 100 * margin, "%"
+            shown, suffix = 100 * value, "%"
         elif self.field in _RATES:
             shown, suffix = phrases.in_handy_unit(value, unit)
-            margin *= shown / value
         elif self.field == "discount_rate":
-            shown, suffix = phrases.discount_in_parts(value, unit)
-            margin *= 1.5 * shown / value  # compounding stretches it
-        elif error is None:
-            return phrases.amount(value)
+            (shown, suffix), stretch = phrases.discount_in_parts(value, unit), 1.5  # it compounds
         else:
-            shown = value
-        return phrases.holding(shown, margin) + suffix
+            return phrases.amount(value) if error is None else phrases.holding(value, error)
+        if error is None:
+            return phrases.rounded(shown, 3) + suffix
+        return phrases.holding(shown, stretch * error * shown / value) + suffix
 
 
 def inputs(problem: Problem) -> list[Input]:
@@ -105,11 +103,12 @@ def inputs(problem: Problem) -> list[Input]:
 def _of_project(problem: Problem, p: Project, reach: float) -> Iterator[Input]:
     if p.uncertain:
         yield _between(p.name, "prior", p.prior, 0.001, 0.999)
+    gap = 0.999 * (p.reward - p.bad_reward)  # where the two meet, nothing is left to learn
     if p.prior:
-        low = max(p.reward - reach, p.bad_reward if p.doubt else -LARGEST)
+        low = p.reward - (gap if p.doubt else reach)
         yield _between(p.name, "reward", p.reward, low, p.reward + reach)
     if p.doubt:
-        yield _between(p.name, "bad_reward", p.bad_reward, p.bad_reward - reach, p.reward)
+        yield _between(p.name, "bad_reward", p.bad_reward, p.bad_reward - reach, p.bad_reward + gap)
     if not p.uncertain:
         return
     rates = {"good_time": p.good_rate, "bad_time": p.bad_rate}

@@ -47,7 +47,7 @@ def moment(time: float, unit: str | None, error: float = 0.0) -> str:
     if error >= time > 0:
         return f"{text} (the timing hardly matters)"
     if error > 0 and (error := error * amount / time) > 0.5 * _last_place(amount, digits):
-        return f"{text} (give or take {duration(_up(error), named)})"
+        return f"{text} (give or take {duration(_up(error, _last_place(error, 1)), named)})"
     return text
 
 
@@ -83,16 +83,22 @@ def amount(value: float) -> str:
 def holding(value: float, error: float, digits: int = 3) -> str:
     """A number to that many digits or one fewer if they hold, and otherwise with its error."""
     for kept in (digits, max(digits - 1, 2)):
-        if error <= 0.5 * _last_place(value, kept):
-            return rounded(value, kept)
-    if 0 <= value <= 4 * error:
-        return f"between {rounded(max(value - error, 0), 2)} and {rounded(value + error, 2)}"
-    places = -math.floor(math.log10(error))
-    shown = round(value, places)
-    margin = math.ceil((error + abs(shown - value)) * 10.0**places) / 10.0**places
-    if places > 6:
+        if error <= 0.5 * (place := _last_place(value, kept)):
+            return _to_place(value, place) if 1e-7 < place < 1e12 else rounded(value, kept)
+    place = _last_place(error, 1)
+    if not 1e-7 < place < 1e12:
         return with_error(value, error)
-    return f"{shown:,.{max(places, 0)}f} ± {margin:,.{max(places, 0)}f}"
+    margin = _up(error + abs(value - round(value / place) * place), place)
+    return f"{_to_place(value, place)} ± {_to_place(margin, place)}"
+
+
+def gain(value: float, error: float, digits: int = 3) -> str:
+    """An amount that cannot be negative, as a range if its error is a large part of it."""
+    if value >= 4 * error:
+        return holding(value, error, digits)
+    place = _last_place(value + error, 2)
+    low, high = -_up(min(error - value, 0.0), place), _up(value + error, place)
+    return f"between {amount(low)} and {amount(high)}"
 
 
 def discount_in_parts(rate: float, unit: str | None) -> tuple[float, str]:
@@ -147,7 +153,10 @@ def _last_place(value: float, digits: int) -> float:
     return 10.0 ** (math.floor(math.log10(abs(value))) - digits + 1) if value else 0.0
 
 
-def _up(error: float) -> float:
-    """An error rounded up to one digit."""
-    place = _last_place(error, 1)
-    return math.ceil(error / place - 1e-9) * place
+def _to_place(value: float, place: float) -> str:
+    places = -round(math.log10(place))
+    return f"{round(value, places) + 0.0:,.{max(places, 0)}f}"
+
+
+def _up(value: float, place: float) -> float:
+    return math.ceil(value / place - 1e-9) * place

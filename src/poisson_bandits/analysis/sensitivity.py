@@ -101,32 +101,28 @@ class Sensitivity(Account):
     def __getitem__(self, key: str) -> Effect:
         return {effect.input.key: effect for effect in self.effects}[key]
 
-    def break_evens(self) -> Section:
-        """The break-evens as a table, the nearest first, and sentences on the other inputs."""
+    def break_evens(self) -> list[Section]:
+        """A table for each other advice, the nearest break-even first, and then the remarks."""
         problem = self.problem
         found = [(e.input, side) for e in self.effects for side in (e.below, e.above) if side]
-        found.sort(key=lambda pair: _distance(problem, *pair))
-        rows = [
-            (
-                entry.label(problem),
-                entry.spoken(problem, entry.value),
-                _passing(problem, entry, side),
-                phrases.move(side.run, side.investigate, problem.entanglement),
-            )
-            for entry, side in found
+        tables: dict[str, list[tuple[str, str, str]]] = {}
+        for entry, side in sorted(found, key=lambda pair: _distance(problem, *pair)):
+            then = phrases.move(side.run, side.investigate, problem.entanglement)
+            now, passing = entry.spoken(problem, entry.value), _passing(problem, entry, side)
+            rows = tables.setdefault(then, [("If", "goes", "from")])
+            rows.append((entry.label(problem), passing, now))
+        remarks = [*self._steady(), *self._close_calls(), f"The search covers {RANGES}."]
+        return [
+            *(Section(f"Instead, {then}", (), rows) for then, rows in tables.items()),
+            Section("No break-even in range", remarks),
         ]
-        return Section(
-            "Today's advice changes if one input",
-            [*self._steady(), *self._close_calls(), f"The search covers {RANGES}."],
-            [("Input", "Now", "Goes", "Then"), *rows] if rows else (),
-        )
 
     def _steady(self) -> Iterator[str]:
         problem = self.problem
         steady = [e for e in inputs(problem) if not (self[e.key].below or self[e.key].above)]
         for project, group in itertools.groupby(steady, lambda entry: entry.project):
-            words = phrases.names([entry.word(problem).lower() for entry in group], "or")
-            yield f"None in range for {f'{project}: ' if project else 'the '}{words}."
+            words = phrases.names([entry.word(problem).lower() for entry in group])
+            yield f"{project}: {words}." if project else f"The {words}."
 
     def _close_calls(self) -> Iterator[str]:
         for verb, close in self.close_calls._asdict().items():
@@ -154,7 +150,12 @@ class Sensitivity(Account):
         )
 
     def __str__(self) -> str:
-        parts = [headline(self.solution), self.break_evens(), self._swings(), self.problem.note]
+        parts = [
+            f"Today's advice: {headline(self.solution)}",
+            *self.break_evens(),
+            self._swings(),
+            self.problem.note,
+        ]
         return "\n\n".join(map(str, filter(None, parts)))
 
     def to_dict(self) -> dict[str, Any]:
@@ -298,7 +299,7 @@ class _Valuer:
             f"{_PATHS:,} random draws. Break-evens are that rule's, and not proved optimal."
             if self._sampled
             else f"Values are solved to a looser tolerance ({percent(self._tol)} of the value of "
-            "perfect information). Each break-even is checked on a finer grid, which gives its error."
+            "perfect information). Each break-even is found twice, which gives its error."
         )
         self.centre = self(problem)
 

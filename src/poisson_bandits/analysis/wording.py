@@ -11,6 +11,7 @@ from poisson_bandits.analysis.phrases import (
     capital,
     chance,
     discount,
+    gain,
     holding,
     mean_time,
     moment,
@@ -54,17 +55,19 @@ def headline(solution: Solution) -> str:
     return capital(f"{move(first.run, first.investigate, solution.problem.entanglement)}.")
 
 
-def sections(advice: "Advice") -> list[Section]:
+def sections(advice: "Advice") -> dict[str, Section]:
     problem = advice.problem
-    found = [
-        Section("", [advice.headline, *_in_silence(advice), *_giving_up(advice)]),
-        Section("When the first verdict comes", list(_on_verdicts(advice.solution))),
-        Section("What it is worth", list(_worth(advice))),
-        Section("Why", [*_why(advice), *_cost(advice)]),
-        Section("What was read", [_settings(problem), *_dropped(advice)], _inputs(problem)),
-        Section("Assumptions", [_assumptions(problem)]),
-    ]
-    return [section for section in found if section.sentences]
+    found = {
+        "plan": Section("", [advice.headline, *_in_silence(advice), *_giving_up(advice)]),
+        "verdicts": Section("When the first verdict comes", list(_on_verdicts(advice.solution))),
+        "worth": Section("What it is worth", list(_worth(advice))),
+        "why": Section("Why", [*_why(advice), *_cost(advice)]),
+        "inputs": Section(
+            "What was read", [_settings(problem), *_dropped(advice)], _inputs(problem)
+        ),
+        "assumptions": Section("Assumptions", [_assumptions(problem)]),
+    }
+    return {key: section for key, section in found.items() if section.sentences}
 
 
 def _in_silence(advice: "Advice") -> Iterator[str]:
@@ -149,24 +152,21 @@ def _worth(advice: "Advice") -> Iterator[str]:
         f"Value {with_error(solution.value, solution.error)} {unit} (method: {solution.method}), "
         f"a net present value of {holding(solution.npv, solution.error / rate, 4)}."
     )
-    gain = advice.gain_over_never_learning
-    if gain.value > gain.error:
-        gains = (
-            f"It gains {holding(gain.value, gain.error)} over never learning "
+    learning, other = advice.gain_over_never_learning, advice.gain_over_investigating_what_you_run
+    if learning.value > learning.error:
+        text = (
+            f"It gains {gain(learning.value, learning.error)} over never learning "
             f"({rounded(problem.never_learning, 4)})"
         )
-        other = advice.gain_over_investigating_what_you_run
-        if problem.entanglement == 1:
-            yield f"{gains}."
-        elif other.value + other.error <= 1e-3 * gain.value:
-            yield f"{gains}, and next to nothing over investigating only what you run."
-        else:
-            more = holding(other.value, other.error)
-            yield f"{gains}, and {more} over investigating only what you run."
+        if problem.entanglement < 1:
+            slight = other.value + other.error <= 1e-3 * learning.value
+            more = "next to nothing" if slight else gain(other.value, other.error)
+            text += f", and {more} over investigating only what you run"
+        yield f"{text}."
     elif problem.stake:
         yield "Within the error, that is the same as never learning."
     if solution.method == "approximate" and problem.stake:
-        yield solution._answer.verdict()
+        yield solution.verdict
 
 
 def _why(advice: "Advice") -> Iterator[str]:
@@ -198,7 +198,7 @@ def _why(advice: "Advice") -> Iterator[str]:
     if studies and not (runner_up := studies[0]).tied:
         yield (
             f"To {verb['investigate']} the runner-up, {runner_up.project}, until its verdict would "
-            f"lose {holding(runner_up.loss, runner_up.error, 2)} {unit}."
+            f"lose {gain(runner_up.loss, runner_up.error, 2)} {unit}."
         )
 
 

@@ -10,6 +10,7 @@ import click
 
 from poisson_bandits.cli.output import compilation_notice
 
+_LOGGED = "Chances are updated by the log, and times count from now."
 _KEYWORDS = (
     "annual_discount",
     "discount_rate",
@@ -71,7 +72,10 @@ def scenario(command: Callable[..., None]) -> Callable[..., None]:
         from poisson_bandits.readers.load import load
 
         _protect_inputs(file, options)
+        logged = options["log"] is not None
         problem = load(file, **{key: options.pop(key) for key in _KEYWORDS})
+        if logged:
+            problem = problem.replace({"note": " ".join(filter(None, [problem.note, _LOGGED]))})
         with compilation_notice():
             command(problem, **options)
 

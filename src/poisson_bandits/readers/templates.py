@@ -19,7 +19,7 @@ _COLUMNS = {
 _ROWS: list[tuple[str | float | None, ...]] = [
     ("Current supplier", 1, 120_000, None, None, None),
     ("New supplier", 0.6, 180_000, 60_000, "6 months", 12_000),
-    ("Make it ourselves", 0.25, 360_000, 0, "18 months", 24_000),
+    ("Make it ourselves", 0.25, 360_000, 0, "2 years", 24_000),
 ]
 _HEADER = [
     key.replace("_", " ") + (f" ({remark})" if remark else "") for key, remark in _COLUMNS.items()

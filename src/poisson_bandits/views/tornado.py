@@ -1,5 +1,7 @@
 """The tornado plot: how far each input moves the value."""
 
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -46,11 +48,11 @@ def plot_sensitivity(result: Sensitivity, ax: Axes | None = None) -> Figure:
     ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.locator_params(axis="x", nbins=5)
-    ax.ticklabel_format(axis="x", useOffset=False)
+    ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     now = holding(centre, result.centre.error, 4)
     ax.set_xlabel(plain(f"Value {per(problem.time_unit)} (now {now})", 80))
     if shown:
-        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
         ax.legend(**place, ncols=3, frameon=False, fontsize="small", columnspacing=1.2)
     footnote(ax, problem.note)
     return figure

@@ -1,12 +1,16 @@
+import json
 import shlex
 from pathlib import Path
 
 import click
 
+from poisson_bandits.cli.output import json_option
+
 
 @click.command("new")
 @click.argument("file", type=click.Path(path_type=Path))
-def command(file: Path) -> None:
+@json_option
+def command(file: Path, as_json: bool) -> None:
     """Write a filled-in template: a .csv, .xlsx or .toml file.
 
     An existing file is never overwritten.
@@ -15,5 +19,8 @@ def command(file: Path) -> None:
 
     write_template(file)
     settings = "" if file.suffix.lower() == ".toml" else f" --annual-discount {ANNUAL_DISCOUNT}"
-    click.echo(f"Wrote {file}. Put your own options in it, then run:")
-    click.echo(f"  poisson-bandits solve {shlex.quote(str(file))}{settings}")
+    following = f"poisson-bandits solve {shlex.quote(str(file))}{settings}"
+    if as_json:
+        click.echo(json.dumps({"file": str(file), "next": following}))
+    else:
+        click.echo(f"Wrote {file}. Put your own options in it, then run:\n  {following}")

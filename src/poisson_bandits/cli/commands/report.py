@@ -1,0 +1,35 @@
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from poisson_bandits.cli.options import threads_option
+from poisson_bandits.cli.output import json_option
+from poisson_bandits.cli.scenario import scenario
+
+if TYPE_CHECKING:
+    from poisson_bandits.model.problem import Problem
+
+
+@click.command("report")
+@scenario
+@click.option("-o", "--output", metavar="FILE", required=True, help="Where to save the page.")
+@click.option("--title", help="The page's heading.")
+@threads_option
+@json_option
+def command(problem: "Problem", output: str, as_json: bool, **options: Any) -> None:
+    """Write the advice and its support as one HTML page.
+
+    Try: poisson-bandits report example:giving -o report.html
+    """
+    # A slip such as "-o options.xlsx" must not cost a spreadsheet.
+    if Path(output).suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter(f"{output!r}. Give a name that ends in .html.", param_hint="'-o'")
+
+    from poisson_bandits.views.files import write_file
+    from poisson_bandits.views.report import report
+
+    write_file(output, report(problem, **options))
+    done = f"Wrote {output}. Open it in a browser to read it, or to print it."
+    click.echo(json.dumps({"file": output}) if as_json else done)
