@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.arrays import Arrays, Floats
 from poisson_bandits.model.checks import InputError, count
 from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.model.text import Account, figure, percent, table
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 MAX_SIZE = 2000
 _MOST_STATES = 80_000_000
 _RESOLUTIONS = (64, 48, 32, 24, 16)  # for a further uncertain project
+_CELL = 1 / 500  # about the widest step between two nodes' beliefs
 _LAYERS = ("value", "run", "investigate", "run_tied", "investigate_tied")
 
 
@@ -151,12 +152,23 @@ def policy_map(
         y,
         priors,
         arrays.baseline + fine.values,
-        float(errors.max()),
+        float(errors.max()) + sum(_unseen(arrays, z) for z in arrays.contenders),
         names[fine.choices[..., 0]],
         names[fine.choices[..., 1]],
         tied[..., 0],
         tied[..., 1],
     )
+
+
+def _unseen(arrays: Arrays, z: int) -> float:
+    """An allowance for the bend at a switch, where it is too narrow for either lattice to see.
+
+    The bend is as wide as the distance that a belief drifts before discounting ends the matter.
+    """
+    project = arrays.ranked[z]
+    slow, fast = sorted((project.good_rate, project.bad_rate))
+    width = min((fast - slow) / (arrays.discount_rate + slow), 1e3) / 4
+    return (project.reward - project.bad_reward) * width / (1 + (width / _CELL) ** 3)
 
 
 def _ties(fine: Reading, coarse: Reading, errors: Floats) -> NDArray[np.bool_]:
