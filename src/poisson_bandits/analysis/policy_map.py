@@ -37,7 +37,7 @@ class PolicyMap(Account):
         error: The error of every entry of ``value``.
         run: The name of the project to run.
         investigate: The name of the one to investigate, or ``""`` for none.
-        run_tied: Whether to run another is as good, as far as the map can tell.
+        run_tied: Whether to begin by running another is as good, as far as the map can tell.
         investigate_tied: The same for what to investigate.
     """
 

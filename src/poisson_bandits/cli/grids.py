@@ -5,6 +5,7 @@ import itertools
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -23,16 +24,25 @@ Command = Callable[..., None]
 _FORMS = "Write KEY=0,0.5,1 for a list, KEY=0:1:11 for even steps, or KEY=0.1:10:9:log."
 
 
-def _figure_path(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+def _destination(_: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    """Refuse a mistyped folder or ending now, and not once the work is done."""
     from poisson_bandits.views.files import figure_format
 
-    return path if path is None or figure_format(path) else None
+    if path is not None and option.name != "csv":
+        figure_format(path)
+    if path is not None and not Path(path).parent.is_dir():
+        raise InputError(f"Cannot write {path!r}: there is no such folder. Give one that exists.")
+    return path
+
+
+csv_option = click.option(
+    "--csv", metavar="FILE", callback=_destination, help="Save the table here, a row for each cell."
+)
 
 
 def figure_option(*names: str, **settings: Any) -> Callable[[Command], Command]:
-    """An option that names a picture. A wrong ending is refused before any work."""
     text = "Where to draw it: a .png, .svg or .pdf file."
-    return click.option(*names, metavar="FILE", callback=_figure_path, help=text, **settings)
+    return click.option(*names, metavar="FILE", callback=_destination, help=text, **settings)
 
 
 def map_options(command: Command) -> Command:

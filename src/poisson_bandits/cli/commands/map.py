@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from poisson_bandits.cli.grids import Cells, map_options
+from poisson_bandits.cli.grids import Cells, csv_option, map_options
 from poisson_bandits.cli.output import json_option, show
 from poisson_bandits.cli.scenario import scenario
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @click.command("map")
 @scenario
 @map_options
-@click.option("--csv", metavar="FILE", help="Save a row for each pair of priors.")
+@csv_option
 @json_option
 def command(problem: "Problem", csv: str | None, as_json: bool, **options: Any) -> None:
     """Find what to do for all priors of two projects.

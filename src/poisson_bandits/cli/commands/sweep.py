@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from poisson_bandits.cli.grids import Cells, figure_option, swept
+from poisson_bandits.cli.grids import Cells, csv_option, figure_option, swept
 from poisson_bandits.cli.output import json_option, show
 from poisson_bandits.cli.scenario import scenario
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @click.command("sweep")
 @scenario
 @swept
-@click.option("--csv", metavar="FILE", help="Save the table here, and do not print it.")
+@csv_option
 @figure_option("--plot")
 @json_option
 def command(data: "xr.Dataset", csv: str | None, plot: str | None, as_json: bool) -> None:
