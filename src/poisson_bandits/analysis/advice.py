@@ -6,7 +6,7 @@ from typing import Any
 
 from poisson_bandits.analysis import wording
 from poisson_bandits.analysis.evaluate import evaluate
-from poisson_bandits.analysis.moves import costs_to_try, crossing, first_move
+from poisson_bandits.analysis.moves import break_even, costs_to_try, first_move
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import FIELDS, Project, logit
 from poisson_bandits.model.text import Account
@@ -34,7 +34,8 @@ class Ending:
         projects: What is being investigated.
         time: When silence has so nearly settled them that a certain answer would add less than 1%
             of today's gain over never learning. It is infinite if silence never does.
-        cost: If the time is infinite and the study is free, the break-even cost once it begins.
+        cost: If the time is infinite and the study is free, the cost up to which it would pay even
+            if no other could follow. None if it pays only together with others.
     """
 
     projects: tuple[str, ...]
@@ -138,7 +139,7 @@ def advise(
         _dropped(problem),
         free,
         cost,
-        _ending(solution, gain, cost) if spare else None,
+        _ending(solution, gain) if spare else None,
     )
 
 
@@ -171,18 +172,18 @@ def _dropped(problem: Problem) -> dict[str, str]:
 
 def _break_even_cost(problem: Problem) -> Estimate | None:
     contenders = [problem.arrays.ranked[z] for z in problem.arrays.contenders]
-    if not problem.stake:
+    if not first_move(problem, fine=False).investigate:
         return None
 
-    def idle(cost: float, fine: bool) -> bool:
+    def charged(cost: float) -> Problem:
         costs = {f"{p.name}.attention_cost": max(p.attention_cost, cost) for p in contenders}
-        return not first_move(problem.replace(costs), fine=fine).investigate
+        return problem.replace(costs)
 
-    found = crossing(idle, 0.0, costs_to_try(problem))
-    return found and Estimate(found.value, found.error)
+    found = break_even(charged, lambda move: not move.investigate, 0.0, costs_to_try(problem))
+    return None if found is None else Estimate(found.value, found.error)
 
 
-def _ending(solution: Solution, gain: Estimate, cost_today: Estimate | None) -> Ending | None:
+def _ending(solution: Solution, gain: Estimate) -> Ending | None:
     plan, problem = solution.plan, solution.problem
     last = plan[-1]
     if not last.investigate:
@@ -202,7 +203,9 @@ def _ending(solution: Solution, gain: Estimate, cost_today: Estimate | None) -> 
     )
     cost = None
     if wait == math.inf and not any(then.project(n).attention_cost for n in last.investigate):
-        cost = cost_today if len(plan) == 1 else _break_even_cost(then)
+        others = [name for name in problem.names if name not in last.investigate]
+        silenced = {f"{name}.{rate}": 0.0 for name in others for rate in ("good_rate", "bad_rate")}
+        cost = _break_even_cost(then.replace(silenced))
     return Ending(last.investigate, last.start + wait, cost)
 
 

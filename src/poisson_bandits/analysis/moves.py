@@ -1,7 +1,9 @@
 """Today's move, found without the plan behind it, and the value of an input at which it changes."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -32,12 +34,14 @@ class Move(NamedTuple):
     investigate: tuple[str, ...]
 
 
-class Crossing(NamedTuple):
-    """Where a search found the change, and a value just past it."""
+@dataclass(frozen=True)
+class BreakEven:
+    """The value of an input at which today's move changes, and the move just past it."""
 
     value: float
     error: float
-    beyond: float
+    run: tuple[str, ...]
+    investigate: tuple[str, ...]
 
 
 def fits_a_lattice(arrays: Arrays) -> bool:
@@ -47,6 +51,10 @@ def fits_a_lattice(arrays: Arrays) -> bool:
 
 def has_closed_form(arrays: Arrays) -> bool:
     return any(method.suits(arrays) for method in (OneSafe, TwoRisky, Gittins))
+
+
+def _uses_a_lattice(arrays: Arrays) -> bool:
+    return fits_a_lattice(arrays) and not has_closed_form(arrays)
 
 
 def quick_policy(arrays: Arrays) -> Policy:
@@ -64,11 +72,14 @@ def first_move(problem: Problem, *, fine: bool = True) -> Move:
     elif not fits_a_lattice(arrays):
         first = quick_policy(arrays).act(start)
     else:
-        most, nodes = _FINE if fine else _ROUGH
-        resolution = min(finest_within(arrays, most), nodes) if drifting_axes(arrays) else 1
-        first = CellPolicy(Tables(arrays, resolution)).act(start)
+        first = CellPolicy(Tables(arrays, _resolution(arrays, fine))).act(start)
     investigated = first.investigated(arrays, start)[0]
     return Move(with_shares(arrays, first.exploit[0]), with_shares(arrays, investigated))
+
+
+def _resolution(arrays: Arrays, fine: bool) -> int:
+    most, nodes = _FINE if fine else _ROUGH
+    return min(finest_within(arrays, most), nodes) if drifting_axes(arrays) else nodes
 
 
 def costs_to_try(problem: Problem) -> list[float]:
@@ -79,15 +90,31 @@ def costs_to_try(problem: Problem) -> list[float]:
     return [min(most, LARGEST) / 8**k for k in (4, 3, 2, 1, 0)]
 
 
-def crossing(
-    changed: Callable[[float, bool], bool], start: float, stops: Sequence[float]
-) -> Crossing | None:
-    """The first value on the way from ``start`` through ``stops`` at which something has changed.
+def break_even(
+    variant: Callable[[float], Problem],
+    differs: Callable[[Move], bool],
+    start: float,
+    stops: Sequence[float],
+) -> BreakEven | None:
+    """The first value on the way from ``start`` through ``stops`` at which the move differs.
 
-    ``changed(value, fine)`` is false at the start. The error is the last bracket, plus twice the
-    distance between the rough answer and the fine one.
+    The error is the last bracket, twice the distance between the rough answer and the fine one,
+    and an allowance in case those two agree by luck.
     """
+    if not stops:
+        return None
     end, least = stops[-1], 1e-2 * abs(stops[0] - start)
+    problem_at = functools.cache(variant)
+
+    @functools.cache
+    def move_at(value: float, fine: bool) -> Move:
+        problem = problem_at(value)
+        if fine and not _uses_a_lattice(problem.arrays):
+            return move_at(value, False)
+        return first_move(problem, fine=fine)
+
+    def changed(value: float, fine: bool) -> bool:
+        return differs(move_at(value, fine))
 
     def narrowed(inner: float, outer: float, fine: bool, enough: float) -> tuple[float, float]:
         while abs(outer - inner) > max(_PRECISION * max(abs(outer), least), enough):
@@ -117,4 +144,7 @@ def crossing(
                 break
     inner, outer = narrowed(inner, outer, True, abs(outer - inner) / 4)
     value = (inner + outer) / 2
-    return Crossing(value, abs(outer - inner) + 2 * abs(value - rough), outer)
+    error = abs(outer - inner) + 2 * abs(value - rough)
+    if _uses_a_lattice(arrays := problem_at(outer).arrays):
+        error += 4 * abs(value - start) / _resolution(arrays, True) ** 2
+    return BreakEven(value, error, *move_at(outer, True))

@@ -1,6 +1,7 @@
 """Times, amounts and moves as an analyst would say them."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from poisson_bandits.model.text import duration, figure, listing, plural, with_error
@@ -90,6 +91,11 @@ def holding(value: float, error: float, digits: int = 3) -> str:
         return with_error(value, error)
     margin = _up(error + abs(value - round(value / place) * place), place)
     return f"{_to_place(value, place)} ± {_to_place(margin, place)}"
+
+
+def in_full(value: float, error: float) -> str:
+    """All the digits that an error supports, with the thousands marked."""
+    return re.sub(r"(?<![\d.])\d{4,}", lambda whole: f"{int(whole[0]):,}", with_error(value, error))
 
 
 def gain(value: float, error: float, digits: int = 3) -> str:

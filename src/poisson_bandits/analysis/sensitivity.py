@@ -4,7 +4,7 @@ the value."""
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -12,8 +12,9 @@ from typing import Any
 from poisson_bandits.analysis import phrases
 from poisson_bandits.analysis.inputs import RANGES, Input, inputs
 from poisson_bandits.analysis.moves import (
+    BreakEven,
     Move,
-    crossing,
+    break_even,
     first_move,
     fits_a_lattice,
     has_closed_form,
@@ -30,16 +31,6 @@ from poisson_bandits.solvers.solve import solve
 
 _PATHS = 2**11
 _MOST_EFFECTS = 8  # in the printed account
-
-
-@dataclass(frozen=True)
-class BreakEven:
-    """The value of an input at which today's advice changes, and the advice just past it."""
-
-    value: float
-    error: float
-    run: tuple[str, ...]
-    investigate: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -217,6 +208,9 @@ def sensitivity(
     valuer = _Valuer(problem)
     entries = inputs(problem)
 
+    def differs(move: Move) -> bool:
+        return not ({*move.run} <= accepted[0] and {*(move.investigate or [None])} <= accepted[1])
+
     def effect(entry: Input) -> Effect:
         low, high = entry.range
         change = swing * abs(entry.value)
@@ -224,8 +218,9 @@ def sensitivity(
         results = [
             valuer.centre if x == entry.value else valuer(entry.set(problem, x)) for x in ends
         ]
+        variant = functools.partial(entry.set, problem)
         below, above = (
-            _break_even(problem, entry, s, accepted) for s in (entry.below, entry.above)
+            break_even(variant, differs, entry.value, stops) for stops in (entry.below, entry.above)
         )
         values, error = (results[0].value, results[1].value), max(r.error for r in results)
         return Effect(entry, below, above, ends, values, error)
@@ -268,23 +263,6 @@ def _accepted(solution: Solution) -> _Accepted:
     if problem.entanglement == 1:  # to run is to investigate
         investigate |= run
     return run, investigate
-
-
-def _break_even(
-    problem: Problem, entry: Input, stops: Sequence[float], accepted: _Accepted
-) -> BreakEven | None:
-    @functools.cache
-    def move(value: float, fine: bool) -> Move:
-        return first_move(entry.set(problem, value), fine=fine)
-
-    def changed(value: float, fine: bool) -> bool:
-        run, investigate = move(value, fine or not on_lattice)
-        return not ({*run} <= accepted[0] and {*(investigate or [None])} <= accepted[1])
-
-    on_lattice = fits_a_lattice(problem.arrays)
-    if not stops or not (found := crossing(changed, entry.value, stops)):
-        return None
-    return BreakEven(found.value, found.error, *move(found.beyond, True))
 
 
 class _Valuer:

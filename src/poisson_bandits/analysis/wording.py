@@ -13,6 +13,7 @@ from poisson_bandits.analysis.phrases import (
     discount,
     gain,
     holding,
+    in_full,
     mean_time,
     moment,
     move,
@@ -23,7 +24,7 @@ from poisson_bandits.analysis.phrases import (
 )
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import Project
-from poisson_bandits.model.text import figure, table, with_error
+from poisson_bandits.model.text import figure, table
 from poisson_bandits.policies.plan import Phase
 from poisson_bandits.solvers.solution import Solution
 
@@ -101,6 +102,8 @@ def _shares(phase: Phase, problem: Problem) -> str:
             total = sum(shares[name] for name in chosen)
             each = [f"{shares[name] / total:.0%} to {name}" for name in chosen]
             parts.append(f"At first the {what} goes {names(each)}.")
+    if phase.investigate and (studied := sum(free.values())) < 0.95 * (1 - tied):
+        parts.append(f"At first, study gets only {chance(studied, 2)} of your attention.")
     return " ".join(parts)
 
 
@@ -121,7 +124,7 @@ def _giving_up(advice: "Advice") -> Iterator[str]:
     project = problem.project(ending.projects[0])
     balanced = not ending.projects[1:] and project.good_rate == project.bad_rate
     wait = f" ({mean_time(project.good_rate, unit)} on average)" * balanced
-    limit = "even at its cost"
+    limit = "even at its cost" if project.attention_cost else "while it is free"
     if ending.cost:
         limit = f"if it costs under {_limit(ending.cost, -1)} {per(unit)}"
     yield (
@@ -149,7 +152,7 @@ def _worth(advice: "Advice") -> Iterator[str]:
     solution, problem = advice.solution, advice.problem
     rate, unit = problem.discount_rate, per(problem.time_unit)
     yield (
-        f"Value {with_error(solution.value, solution.error)} {unit} (method: {solution.method}), "
+        f"Value {in_full(solution.value, solution.error)} {unit} (method: {solution.method}), "
         f"a net present value of {holding(solution.npv, solution.error / rate, 4)}."
     )
     learning, other = advice.gain_over_never_learning, advice.gain_over_investigating_what_you_run
@@ -209,7 +212,7 @@ def _cost(advice: "Advice") -> Iterator[str]:
     text = f"Investigation was taken to be free{' where no cost was given' * some_cost}."
     if cost := advice.break_even_cost:
         limit = f"{_limit(cost, 1)} {per(advice.problem.time_unit)}"
-        text += f" No study is worth starting if each costs over {limit}."
+        text += f" No study is worth starting now if each costs over {limit}."
     yield text
 
 

@@ -1,0 +1,149 @@
+import json
+import math
+import re
+
+import numpy as np
+import pytest
+from cases import extreme, ordinary, problem
+
+import poisson_bandits as pb
+from poisson_bandits.analysis import phrases
+
+NETS, WORMS = "Bednets, Togo", "Deworming, Lagos"
+
+
+def words(advice):
+    return " ".join(str(advice).split())
+
+
+def charged(given, cost):
+    return given.replace({f"{name}.attention_cost": cost for name in given.names})
+
+
+def test_the_giving_example():
+    giving = pb.load("example:giving")
+    advice = pb.advise(giving)
+    assert str(advice).splitlines()[:2] == [
+        f"Run {NETS} and investigate it.",
+        f"With no news by month 12, investigate {WORMS} instead.",
+    ]
+    text = words(advice)
+    assert f"If {NETS} proves bad, run {WORMS}" in text
+    assert "gains 5.57 over never learning (10.26), and 0.499 over investigating only" in text
+    assert "net present value of 403.6" in text
+    assert "The discount is 4% a year" in text
+    assert giving.note in text
+    assert not re.search(r"Poisson|\brate\b", text)
+
+
+def test_the_break_even_cost_against_its_closed_form():
+    # Beside a safe payoff s, a study pays while its cost is under p g (R - s) / r.
+    cost = pb.advise(problem((1, 10), (0.4, 15, 2, 0), r=0.5)).break_even_cost
+    assert abs(cost.value - 0.4 * 2 * 5 / 0.5) <= cost.error < 0.01 * cost.value
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_full_solves_stop_investigating_at_the_break_even_cost(seed):
+    given = ordinary(np.random.default_rng(seed), 2 + seed % 2, alpha=(0, 0, 0.3)[seed % 3])
+    cost = pb.advise(given).break_even_cost
+    assert pb.solve(charged(given, 0.95 * cost.value - cost.error)).plan[0].investigate
+    # A plan leaves out a wait that is too short to matter, so allow it some room.
+    assert not pb.solve(charged(given, 1.1 * cost.value + cost.error)).plan[0].investigate
+
+
+def test_a_study_that_silence_settles_has_an_end():
+    given = problem((1, 10), (0.4, 15, 2, 0))
+    advice = pb.advise(given)
+    left = given.after(explored={"B": advice.ending.time})
+    assert 0.001 < left.stake / advice.gain_over_never_learning.value <= 0.01
+    assert "give up investigating B" in words(advice)
+
+
+def test_a_study_that_silence_does_not_settle_has_its_own_price():
+    six = pb.load("example:giving-six")
+    advice = pb.advise(six)
+    ending = advice.ending
+    assert (ending.projects, ending.time) == (("Vitamin A, Guinea",), math.inf)
+    alone = 0.3 * 0.5 * (19.56 - 10.26) / six.discount_rate
+    assert abs(ending.cost.value - alone) <= ending.cost.error
+    assert advice.break_even_cost.value > 1.3 * alone  # an audit of bednets would bear more
+
+
+def test_a_plan_that_stops_by_itself_needs_no_ending():
+    advice = pb.advise(problem((1, 10), (0.4, 15, 2, 0, 0, 1)))
+    assert (advice.ending, advice.free, advice.break_even_cost) == (None, (), None)
+    assert "stop investigating" in words(advice)
+
+
+def test_investigating_only_what_you_run_pays_its_costs():
+    # Running B and studying it is optimal here, so looking elsewhere gains nothing.
+    gain = pb.advise(problem((1, 5), (0.6, 15, 1, 1, 0, 1))).gain_over_investigating_what_you_run
+    assert gain.value + gain.error < 1e-6
+    # Here B is not worth running unproved, so the classical plan never learns.
+    advice = pb.advise(problem((1, 10), (0.1, 15, 1, 1, 0, 0.1)))
+    gain = advice.gain_over_investigating_what_you_run
+    assert gain.value == pytest.approx(advice.solution.value - 10) and gain.value > 0.1
+
+
+def test_dropped_options_are_named_with_the_reason():
+    rows = (1, 10), (0.5, 9, 1, 1), (0.5, 18, 0, 0), (0.9, 30, 0, 1, 0, 0, True), (0.5, 20, 1, 1)
+    advice = pb.advise(problem(*rows, (1, 3)))
+    assert advice.dropped == {
+        "D": "unprovable",
+        "C": "unlearnable",
+        "B": "dominated",
+        "F": "dominated",
+    }
+    assert "no more than the 10 that A assures: B and F." in words(advice)
+
+
+def test_ties_runners_up_and_nothing_to_learn():
+    assert "A tie" in words(pb.advise(pb.load("example:twins")))
+    assert f"runner-up, {WORMS}, until its verdict would lose 0.12" in words(
+        pb.advise(pb.load("example:giving"))
+    )
+    assert "No verdict could change what you run" in words(pb.advise(problem((1, 10), (1, 5))))
+    assert "No study is worth its cost" in words(pb.advise(problem((1, 9), (0.1, 15, 1, 1, 0, 50))))
+
+
+def test_the_gap_of_the_approximate_method_reaches_the_user():
+    solution = pb.solve(ordinary(np.random.default_rng(0), 2, alpha=0), method="approximate")
+    assert solution.verdict in words(pb.advise(solution))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_problem_gets_the_same_advice_in_any_order(seed):
+    rng = np.random.default_rng(seed)
+    size = 1 + seed % 3
+    given = extreme(rng, size) if seed % 2 else ordinary(rng, size, terms=seed % 4 == 0, safe=True)
+    settings = {"discount_rate": given.discount_rate, "entanglement": given.entanglement}
+    advice, other = pb.advise(given), pb.advise(pb.Problem(given.projects[::-1], **settings))
+    assert str(advice) == str(other)
+    assert json.dumps(advice.to_dict(), sort_keys=True) == json.dumps(
+        other.to_dict(), sort_keys=True
+    )
+    assert not re.search(r"\b(nan|inf)\b", str(advice))
+    if given.entanglement < 1 and advice.solution.plan[-1].investigate:
+        assert re.search("give up|may skip|worth following", words(advice))
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        (phrases.moment(1.018, "year", 0.003), "month 12"),
+        (phrases.moment(1.018, "Years", 0.15), "month 12 (give or take 2 months)"),
+        (phrases.moment(14.2, "month"), "month 14"),
+        (phrases.moment(0.02, "year"), "day 7.3"),
+        (phrases.moment(7.26, "year", 9), "year 7.3 (the timing hardly matters)"),
+        (phrases.moment(0.1234, None), "time 0.123"),
+        (phrases.mean_time(1 / 1.5, "year"), "18 months"),
+        (phrases.mean_time(0.5, "round"), "2 rounds"),
+        (phrases.holding(1234567.0, 300, 4), "1,235,000"),
+        (phrases.holding(504.7, 0.56, 4), "504.7 ± 0.6"),
+        (phrases.in_full(194142.7, 0.5), "194,142.7 ± 0.5"),
+        (phrases.gain(0.3, 0.2), "between 0.1 and 0.5"),
+        (phrases.chance(1 - 1e-9), "over 99.99%"),
+    ],
+)
+def test_phrases(said, expected):
+    assert said == expected

@@ -1,0 +1,67 @@
+import base64
+from html.parser import HTMLParser
+
+import pytest
+from cases import problem
+
+import poisson_bandits as pb
+
+NAMES = ("<script>alert(1)</script>", "[red]", "$x$")
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for key, value in attributes if key in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    projects = problem((1, 8), (0.6, 15, 1, 1), (0.3, 25, 2, 0)).projects
+    renamed = [p.replace(name=name) for p, name in zip(projects, NAMES, strict=True)]
+    return pb.Problem(renamed, discount_rate=0.1, time_unit="<i>", note="<b>note</b>")
+
+
+def test_the_page_is_whole_and_keeps_text_as_text(hostile):
+    seen = []
+    page = Page(pb.report(hostile, title="<u>Title", progress=seen.append))
+    assert not page.tags & {"script", "b", "i", "u", "link"}
+    for text in (*NAMES, "<b>note</b>", "<u>Title", pb.advise(hostile).headline):
+        assert text in page.text
+    for heading in ("What was read", "Timeline", "each ending", "Comparison", "Sensitivity"):
+        assert heading in page.text
+    images = [link.partition(";base64,") for link in page.links]
+    assert [kind for kind, _, _ in images] == ["data:image/svg+xml"] * 2
+    assert all(
+        b"<script" not in base64.b64decode(image).replace(b"&lt;", b"") for *_, image in images
+    )
+    assert seen == sorted(seen) and seen[-1] == 1
+
+
+def test_the_endings_are_the_chances_of_being_best():
+    # B is studied to its verdict, so it is the ending exactly when it is good.
+    text = " ".join(Page(pb.report(problem((1, 10), (0.3, 20, 1, 1)))).text.split())
+    assert "A 70% B 30%" in text
+
+
+def test_a_problem_with_nothing_to_learn_has_a_page():
+    assert "nothing to investigate" in pb.report(problem((1, 10), (1, 0)))
+
+
+def test_the_tornado_draws_the_values_under_literal_names(hostile):
+    result = pb.sensitivity(hostile)
+    [ax] = pb.plot_sensitivity(result).axes
+    lower, higher = ax.containers
+    ends = [bar.get_x() + bar.get_width() for bar in (lower[0], higher[0])]
+    assert ends == pytest.approx(result.effects[0].values)
+    assert r"\$x\$: chance" in [label.get_text() for label in ax.get_yticklabels()]
+    with pytest.raises(pb.InputError, match="sensitivity"):
+        pb.plot_sensitivity(hostile)
