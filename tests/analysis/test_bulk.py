@@ -13,13 +13,14 @@ CORNERS = {
     "B.prior": [0, 1e-300, 0.4, 0.995, 1 - 1e-15, 1, 1.5, np.nan],
     "B.reward": [-1, 0, 10, 15, 1e61],
     "B.bad_reward": [-2, 0, 10, 12],
-    "B.good_rate": [0, 2, -0.5],
+    "B.good_rate": [0, 2, -1],
     "B.bad_rate": [0, 3],
     "entanglement": [0, 0.5, 1],
 }
 
 
 def assert_equals_solve(problem, over):
+    over = {key: [float(value) for value in values] for key, values in over.items()}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SweepWarning)
         data = pb.sweep(problem, over, outputs=OUTPUTS)
@@ -27,7 +28,7 @@ def assert_equals_solve(problem, over):
     for cell, *found in zip(itertools.product(*over.values()), *columns, strict=True):
         value, error, npv, stake, failure = found
         try:
-            solution = pb.solve(problem.replace(dict(zip(over, map(float, cell), strict=True))))
+            solution = pb.solve(problem.replace(dict(zip(over, cell, strict=True))))
         except pb.InputError as refusal:
             assert failure == str(refusal)
             assert np.isnan([value, error, npv, stake]).all()

@@ -68,16 +68,19 @@ def _silent_path(ax: Axes, result: PolicyMap) -> list[Artist]:
     def at(times: list[float]) -> np.ndarray:
         return np.array([[found[name] for name in names] for found in map(plan.beliefs, times)])
 
-    points = at(sorted([0.0, *switches, *steps]))
+    points = at(times := sorted([0.0, *switches, *steps]))
     travelled = np.cumsum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T))
     on_top: dict[str, Any] = {"color": INK, "clip_on": False, "zorder": 4}
     keys: list[Artist] = []
     if travelled[-1] > 0.01:
         halo = [withStroke(linewidth=3.5, foreground="white")]
         keys += ax.plot(*points.T, label="While no news comes", path_effects=halo, **on_top)
+        stops = np.interp([0.0, *switches, times[-1]], times, travelled)
+        leg = int(np.argmax(np.diff(stops)))  # the arrow goes half way along the longest
+        middle = stops[leg : leg + 2].mean()
         tail, head = (
-            tuple(np.interp(share * travelled[-1], travelled, side) for side in points.T)
-            for share in (0.69, 0.7)
+            tuple(np.interp(middle + offset, travelled, side) for side in points.T)
+            for offset in (0.0, 0.01)
         )
         arrow = {"arrowstyle": "-|>", "color": INK, "mutation_scale": 16}
         ax.annotate("", head, tail, arrowprops=arrow, zorder=5)
