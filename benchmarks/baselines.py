@@ -1,6 +1,6 @@
 """The rivals: general solvers on a Markov chain, and an expert's own sweep.
 
-All use the two-point upwind chain without self-loops, on the grid t_k = -3 ln(1 - k/n) / (r + rate),
+All use the two-point upwind chain without self-loops, at attention -3 ln(1 - k/n) / (r + rate),
 and extrapolate from n/2 and n. None of them estimates its error: each is handed the coarsest n
 that meets the tolerance. They cover problems with no attention costs and no need for proof.
 """

@@ -1,4 +1,4 @@
-"""Audit seeded extreme problems of one to four projects: python benchmarks/trust.py --cases 10000"""
+"""Audit seeded extreme problems of one to four projects."""
 
 import argparse
 import sys

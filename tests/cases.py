@@ -20,7 +20,10 @@ class Reference(NamedTuple):
 
 
 def references(*groups):
-    """Values from an independent prototype: closed forms, and extrapolated or very fine grids."""
+    """Values from an independent prototype: closed forms, and extrapolated or very fine grids.
+
+    The first of "unequal speeds" is Whittle's integral in 25-digit arithmetic instead.
+    """
     entries = json.loads(Path(__file__).with_name("reference_values.json").read_text())
     return [
         Reference(

@@ -22,14 +22,15 @@ from poisson_bandits.policies.policy import (
 )
 
 MOST_WATCHED = 2
-_MOST_SPLITS = 400
 
 
 def integrate(policy: Policy) -> tuple[float, float]:
     """The value measured from the baseline, and its error."""
     arrays, course = policy.arrays, policy.opening.endless()
     cut_off = policy.negligible * arrays.span
-    target = max(1e-9 * arrays.stake, cut_off)
+    # A Python function is slow to ask, and its fixed holds put kinks everywhere.
+    tolerance, most_splits = (1e-9, 400) if policy.compiled else (1e-6, 30)
+    target = max(tolerance * arrays.stake, cut_off)
     continuation = functools.partial(_values_with_one_in_doubt, policy)
     cuts = panels(arrays, course)
     wholes = panel_values(arrays, course, cuts, continuation)
@@ -42,7 +43,7 @@ def integrate(policy: Policy) -> tuple[float, float]:
         changes = abs(parts.sum(axis=1) - wholes)
         rough = changes > allowance
         splits += int(rough.sum())
-        if splits > _MOST_SPLITS:
+        if splits > most_splits:
             rough[:] = False
         value += parts[~rough].sum()
         error += 3 * changes[~rough].sum()

@@ -25,13 +25,13 @@ def figure(value: float, digits: int = 4) -> str:
 
 
 def with_error(value: float, error: float) -> str:
-    """A value to the digits that its error supports (seven at most), and the error rounded up."""
+    """A value to the digits that its error supports, and the error rounded up."""
     if error <= 1e-9 * abs(value):
         return figure(value, 7)
     place = math.floor(math.log10(error))
     digits = max(math.floor(math.log10(abs(value) or error)) - place + 2, 1)
-    shown = math.ceil(error / 10.0 ** (place - 1)) * 10.0 ** (place - 1)
-    return f"{figure(value, min(digits, 7))} ± {figure(shown, 2)}"
+    shown = math.ceil(error / 10.0 ** (place - 1) - 1e-9) * 10.0 ** (place - 1)
+    return f"{figure(value, digits)} ± {figure(shown, 2)}"
 
 
 def percent(share: float) -> str:

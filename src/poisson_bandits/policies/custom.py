@@ -19,7 +19,7 @@ _SLACK = 1e-9
 class Custom(Policy):
     """Calls the function once for each distinct state, and checks what it returns."""
 
-    negligible = 1e-8
+    negligible = 1e-7
     compiled = False
 
     def __init__(self, problem: Problem, decide: Decide) -> None:

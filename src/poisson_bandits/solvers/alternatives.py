@@ -11,7 +11,6 @@ from poisson_bandits.policies.policy import Segments
 from poisson_bandits.policies.rules import Rule
 from poisson_bandits.solvers.answer import Answer
 
-
 _MOST_SAMPLED = 3
 
 
