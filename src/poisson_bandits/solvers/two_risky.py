@@ -50,7 +50,7 @@ class TwoRisky(Answer):
     def __init__(self, arrays: Arrays, request: Request) -> None:
         super().__init__(arrays, request)
         self.error = arrays.rounding
-        gain, self._first, self._switch_time = _best(
+        gain, self._first, self._switch_time = best_plan(
             arrays.contending, arrays.discount_rate, 1e-2 * self.error
         )
         self.value = arrays.baseline + gain
@@ -123,7 +123,7 @@ def _gain_from_staying(high: Record, low: Record, log_odds: float, discount_rate
 
 
 @kernel
-def _best(projects: Records, discount_rate: float, margin: float) -> tuple[float, int, float]:
+def best_plan(projects: Records, discount_rate: float, margin: float) -> tuple[float, int, float]:
     """The value, the first project (0 for H) and the switch time. H with no switch wins ties."""
     high, low = projects[0], projects[1]
     best = _with_switch(high, low, math.inf, discount_rate), 0, math.inf

@@ -12,7 +12,7 @@ is a proved upper bound, since the value is convex in each belief. With three it
 import math
 
 from poisson_bandits.compiled import formula
-from poisson_bandits.formulas.one_safe import probability
+from poisson_bandits.formulas.one_safe import cutoff_log_odds, probability
 from poisson_bandits.model.arrays import Floats, Record, Records
 from poisson_bandits.policies.policy import belief, expected_payoff
 
@@ -21,6 +21,7 @@ from poisson_bandits.policies.policy import belief, expected_payoff
 FLOW, GOOD, BAD, NEXT, SECOND, TOTAL, SPENT, FADING = range(8)
 ROWS = 8
 UNRUNNABLE = -1e300
+Setting = tuple[float, float, float]  # the floor, the discount rate and the entanglement
 
 # Nodes thin out as this root of the weight that the future still has. Theory gives 3 for a smooth
 # value; kinks favour less, and this did best on random problems.
@@ -32,8 +33,9 @@ _STEEPEST_STEP_RATIO = 2.0
 
 
 @formula
-def _time_to_doubt(projects: Records, z: int, floor: float) -> float:
-    """The attention after which silence makes a project only as good as its best rival."""
+def _time_to_cutoff(projects: Records, z: int, setting: Setting) -> float:
+    """The attention after which silence brings a project to its cutoff against its best rival."""
+    floor, discount_rate, entanglement = setting
     rival = floor
     for other in range(len(projects)):
         if other != z and not projects[other].needs_proof:
@@ -46,23 +48,23 @@ def _time_to_doubt(projects: Records, z: int, floor: float) -> float:
     if project.bad_reward < rival < project.reward:
         level = math.log((rival - project.bad_reward) / (project.reward - rival))
         level = min(level, 0.0) if drift > 0 else level
+    rate = max(project.good_rate, project.bad_rate)
+    level += cutoff_log_odds(1.0, 1.0, rate, discount_rate, entanglement)
     time: float = max((project.log_odds - level) / drift, 0.0)
     return time
 
 
 @formula
-def place_nodes(
-    axis: Floats, nodes: int, projects: Records, z: int, floor: float, discount_rate: float
-) -> None:
+def place_nodes(axis: Floats, nodes: int, projects: Records, z: int, setting: Setting) -> None:
     """Fill the SPENT row: the attention at which each node is reached.
 
-    What can still go wrong fades at the slower news rate until the project meets its rival, and at
+    What can still go wrong fades at the slower news rate until the project meets its cutoff, and at
     the faster one after that. Nodes are equally spaced in the integral of that weight's root.
     """
-    project = projects[z]
+    project, discount_rate = projects[z], setting[1]
     slow = (discount_rate + min(project.good_rate, project.bad_rate)) / _THINNING
     fast = (discount_rate + max(project.good_rate, project.bad_rate)) / _THINNING
-    knee = _time_to_doubt(projects, z, floor)
+    knee = _time_to_cutoff(projects, z, setting)
     before, after = -math.expm1(-slow * knee) / slow, math.exp(-slow * knee) / fast
     for node in range(1, nodes):
         progress = 1.0 - node / nodes

@@ -11,7 +11,14 @@ import numpy as np
 from poisson_bandits.compiled import formula, kernel
 from poisson_bandits.compiled.lanes import WIDTH
 from poisson_bandits.model.arrays import Floats, Integers, Records
-from poisson_bandits.solvers.lattice.grid import FLOW, ROWS, UNRUNNABLE, link_nodes, place_nodes
+from poisson_bandits.solvers.lattice.grid import (
+    FLOW,
+    ROWS,
+    UNRUNNABLE,
+    Setting,
+    link_nodes,
+    place_nodes,
+)
 
 DUMMIES = 2
 PADDING = WIDTH  # unused values before the first table and after the last
@@ -22,37 +29,47 @@ SIZE, START, DIAGONALS = 0, 1, 4
 KNOWN, COST = 0, 1
 
 
+_ROLL = 4  # a diagonal needs the two before it; a fourth keeps loads clear of fresh stores
+
+
 @kernel
-def build(
-    axes: Floats,
-    shape: Integers,
-    terms: Floats,
-    projects: Records,
-    floor: float,
-    discount_rate: float,
-    second_order: bool,
-) -> None:
-    """Fill the zeroed description of a lattice, given the SIZE column."""
-    top = len(axes)
-    terms[top, KNOWN] = floor
+def describe(
+    projects: Records, nodes: Integers, setting: Setting, second_order: bool, rolling: bool
+) -> tuple[Floats, Integers, Floats, int]:
+    """The axes, shape and terms of a lattice with those live nodes, and the length of its values.
+
+    With ``rolling``, a last table that is a single plane keeps only its latest diagonals. Vector
+    loads overrun, so all arrays are padded, and the values must start as zeros.
+    """
+    top, longest = len(nodes) + DUMMIES, 1
+    for count in nodes:
+        longest = max(longest, count + 1)
+    axes = np.zeros((top, ROWS, longest + WIDTH))
+    shape = np.zeros((top + 1, DIAGONALS + 2 * longest), np.int64)
+    terms = np.zeros((top + 1, 2))
+    terms[top, KNOWN] = setting[0]
     for a in range(top):
-        axes[a, FLOW, 0] = UNRUNNABLE
+        axes[a, FLOW, 0], shape[a, SIZE] = UNRUNNABLE, 1
         if a >= DUMMIES:
-            z, nodes = a - DUMMIES, shape[a, SIZE] - 1
-            place_nodes(axes[a], nodes, projects, z, floor, discount_rate)
-            link_nodes(axes[a], nodes, projects[z], discount_rate, second_order)
+            z = a - DUMMIES
+            shape[a, SIZE] += nodes[z]
+            place_nodes(axes[a], nodes[z], projects, z, setting)
+            link_nodes(axes[a], nodes[z], projects[z], setting[1], second_order)
             terms[a, KNOWN], terms[a, COST] = projects[z].reward, projects[z].attention_cost
     start, states = PADDING, 1
     for rank in range(DUMMIES, top + 1):
         rows, lanes = shape[rank - 2, SIZE], shape[rank - 1, SIZE]
         states *= lanes
+        rolls = rolling and rank == top and states == rows * lanes
+        slot = (lanes + 2 * WIDTH - 1) // WIDTH * WIDTH
         shape[rank, START] = start
-        start += states
+        start += _ROLL * slot if rolls else states
         filled = 0
         for diagonal in range(rows + lanes - 1):
             first, stop = lane_range(diagonal, rows, lanes)
-            shape[rank, DIAGONALS + diagonal] = filled - first
+            shape[rank, DIAGONALS + diagonal] = diagonal % _ROLL * slot if rolls else filled - first
             filled += stop - first
+    return axes, shape, terms, start + PADDING
 
 
 @formula
@@ -84,10 +101,24 @@ def state_count(nodes: list[int]) -> int:
     return total
 
 
-def allocate(nodes: list[int]) -> tuple[Floats, Integers, Floats, Floats]:
-    """Zeroed axes, shape, terms and values. Vector loads overrun, so all are padded."""
-    top, longest = len(nodes) + DUMMIES, max(nodes, default=0) + 1
-    shape = np.zeros((top + 1, DIAGONALS + 2 * longest), np.int64)
-    shape[:top, SIZE] = [1] * DUMMIES + [count + 1 for count in nodes]
-    axes = np.zeros((top, ROWS, longest + WIDTH))
-    return axes, shape, np.zeros((top + 1, 2)), np.zeros(state_count(nodes) + 2 * PADDING)
+@formula
+def prior_position(shape: Integers) -> int:
+    """Where the last table keeps its last state, which is the start."""
+    top = len(shape) - 1
+    rows, lanes = shape[top - 2, SIZE], shape[top - 1, SIZE]
+    found = shape[top, START] + (planes(shape, top) - 1) * rows * lanes
+    return int(found + shape[top, DIAGONALS + rows + lanes - 2] + lanes - 1)
+
+
+@formula
+def planes(shape: Integers, rank: int) -> int:
+    count = 1
+    for a in range(rank - 2):
+        count *= shape[a, SIZE]
+    return count
+
+
+@formula
+def diagonal_count(shape: Integers, rank: int) -> int:
+    """The diagonals in all planes of a table."""
+    return int(planes(shape, rank) * (shape[rank - 2, SIZE] + shape[rank - 1, SIZE] - 1))

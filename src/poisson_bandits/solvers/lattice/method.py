@@ -22,9 +22,9 @@ from poisson_bandits.solvers.lattice.refinement import (
     refine,
     states,
 )
-from poisson_bandits.solvers.lattice.tables import Tables
+from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
 
-_PLAN_RESOLUTION = 1024
+_PLAN_RESOLUTIONS = 1024, 4096
 _PLAN_STATES = 1_100_000
 _BOUND_WIDTH = 2e-3  # of the stake
 
@@ -46,27 +46,29 @@ class Lattice(Answer):
 
     def __init__(self, arrays: Arrays, request: Request) -> None:
         super().__init__(arrays, request)
-        tables, self.error = refine(arrays, request)
-        self.value = arrays.baseline + min(max(tables.value, 0.0), arrays.stake)
-        self._solved_at = tables.resolution
-        if tables.resolution >= _PLAN_RESOLUTION or len(tables.values) > _PLAN_STATES:
+        gain, self.error, self._solved_at, tables = refine(arrays, request)
+        self.value = arrays.baseline + min(max(gain, 0.0), arrays.stake)
+        if tables and tables.resolution == self._plan_resolution():
             self.tables = tables
 
     @cached_property
     def tables(self) -> Tables:
-        """The lattice behind the plan. A plan needs a finer one than the value, if it is cheap."""
-        resolution = self._solved_at
-        if resolution < _PLAN_RESOLUTION and states(self.arrays, resolution) < _PLAN_STATES:
-            resolution = min(finest_within(self.arrays, _PLAN_STATES), _PLAN_RESOLUTION)
-        return Tables(self.arrays, resolution, threads=thread_count(self.threads))
+        """The lattice behind the plan."""
+        return Tables(self.arrays, self._plan_resolution(), threads=thread_count(self.threads))
+
+    def _plan_resolution(self) -> int:
+        """A plan gains from a finer lattice than the value needs, while that is cheap."""
+        low, high = _PLAN_RESOLUTIONS
+        if states(self.arrays, self._solved_at) >= _PLAN_STATES:
+            return min(self._solved_at, high)
+        return min(max(self._solved_at, min(finest_within(self.arrays, _PLAN_STATES), low)), high)
 
     def find_policy(self) -> Policy:
         arrays, tables = self.arrays, self.tables
         cells = CellPolicy(tables)
         if not drifting_axes(arrays):
             return cells
-        error = self.error * (self._solved_at / tables.resolution) ** 2
-        slack = 1e-7 * arrays.stake if len(arrays.contenders) <= 2 else error / 30
+        slack = max(1e-7, 0.02 / tables.resolution**2) * arrays.stake
         coarse = functools.cache(lambda: Tables(arrays, tables.resolution // 2))
         course, timing = tidy(
             cells.opening,
@@ -90,9 +92,9 @@ class Lattice(Answer):
 
         width = error_target(arrays, _BOUND_WIDTH, self.value)
         finest = finest_within(arrays, MOST_STATES if len(arrays.contenders) <= 2 else BUDGET)
-        resolution, threads = min(self.tables.resolution, finest), thread_count(self.threads)
+        resolution = min(self.tables.resolution, finest)
         while True:
-            gain = Tables(arrays, resolution, second_order=False, threads=threads).value
+            gain, _ = lattice_value(arrays, resolution, self.threads, second_order=False)
             upper = arrays.baseline + min(gain, arrays.stake) + 10 * arrays.rounding
             excess = (upper - self.value) / width if width else 0.0
             if excess <= 1 or resolution == finest:

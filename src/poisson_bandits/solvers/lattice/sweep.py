@@ -40,7 +40,8 @@ _OUTER_GOOD, _OUTER_COST, _OUTER_PROSPECT = TOTAL + 1, TOTAL + 2, WIDTH
 # score could hide a better, slower choice.
 _NUDGE = 1e-15
 
-Choice = tuple[Lanes, Lanes, Lanes]
+Option = tuple[Lanes, Lanes, Lanes, float]  # an axis's flow, A, q and cost
+Choice = tuple[Lanes, Lanes, Lanes]  # a score, and its parts of V's numerator and denominator
 
 
 @formula
@@ -56,7 +57,7 @@ def _better(best: Choice, numerator: Lanes, denominator: Lanes, guess: Lanes) ->
 @formula
 def _consider(
     best: tuple[Choice, Choice],
-    option: tuple[Lanes, Lanes, Lanes, float],
+    option: Option,
     guess: Lanes,
     entanglement: float,
 ) -> tuple[Choice, Choice]:
@@ -66,6 +67,22 @@ def _consider(
         _better(best[0], flow + entanglement * prospect, entanglement * total, guess),
         _better(best[1], prospect - cost, total, guess),
     )
+
+
+@formula
+def _best_choices(
+    options: tuple[float, Floats, int, Option, Option], guess: Lanes, entanglement: float
+) -> tuple[Choice, Choice]:
+    """What to run and what to investigate, were the value equal to the guess."""
+    known, outer, live, row_option, lane_option = options
+    zero = spread(0.0)
+    best = (spread(known), spread(known), zero), (zero, zero, zero)
+    for k in range(live):
+        prospect = load(outer, 2 * WIDTH * k + _OUTER_PROSPECT)
+        option = outer[k, FLOW], prospect, outer[k, TOTAL], outer[k, _OUTER_COST]
+        best = _consider(best, option, guess, entanglement)
+    best = _consider(best, row_option, guess, entanglement)
+    return _consider(best, lane_option, guess, entanglement)
 
 
 @formula
@@ -183,28 +200,23 @@ def sweep(
                     )
                     store(outer, 2 * WIDTH * k + _OUTER_PROSPECT, prospect, WIDTH)
 
+                options = known, outer, live, row_option, lane_option
                 value = guess = lane_next + row_next - load(values, earlier + lane - 1)
                 guessed = True
                 while True:
-                    zero = spread(0.0)
-                    best = (spread(known), spread(known), zero), (zero, zero, zero)
-                    for k in range(live):
-                        prospect = load(outer, 2 * WIDTH * k + _OUTER_PROSPECT)
-                        option = outer[k, FLOW], prospect, outer[k, TOTAL], outer[k, _OUTER_COST]
-                        best = _consider(best, option, guess, entanglement)
-                    best = _consider(best, row_option, guess, entanglement)
-                    run, attend = _consider(best, lane_option, guess, entanglement)
+                    run, attend = _best_choices(options, guess, entanglement)
                     ratio = (run[1] + free * attend[1]) / (
                         discount_rate + run[2] + free * attend[2]
                     )
-                    if guessed:
-                        value, guessed = ratio, False
-                    elif any_greater(ratio, value, stop - lane):
-                        # Rounding can make a later choice worse, so keep the best value seen.
-                        value = if_greater(ratio, value, ratio, value)
-                    else:
+                    if not (guessed or any_greater(ratio, value, stop - lane)):
                         break
-                    guess = value * (1.0 + _NUDGE) + nudge
+                    # Rounding can make a later choice worse, so keep the best value seen.
+                    value = ratio if guessed else if_greater(ratio, value, ratio, value)
+                    guess, guessed = value * (1.0 + _NUDGE) + nudge, False
+                    run, attend = _best_choices(options, guess, entanglement)
+                    gain = run[0] + free * attend[0]
+                    if not any_greater(gain, discount_rate * guess, stop - lane):
+                        break
                 store(values, here + lane, value, stop - lane)
 
             if diagonal < rows:

@@ -3,12 +3,15 @@
 import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
-from poisson_bandits.model.arrays import Arrays
-from poisson_bandits.progress import Report
-from poisson_bandits.solvers.lattice.layout import DUMMIES, PADDING, allocate, build
+from poisson_bandits.compiled import formula, kernel
+from poisson_bandits.model.arrays import Arrays, Record, Records
+from poisson_bandits.progress import Report, thread_count
+from poisson_bandits.solvers.lattice.grid import Setting
+from poisson_bandits.solvers.lattice.layout import DUMMIES, START, describe, diagonal_count, prior_position, state_count
 from poisson_bandits.solvers.lattice.sweep import sweep
 
 _SMALL_TABLE = 400_000  # states; below this, threads cost more than they save
@@ -16,10 +19,52 @@ _SLAB = 100_000  # states; enough work to hide a hand-over between threads
 _MOST_SLABS = 400
 
 
+@formula
+def _live_nodes(project: Record, resolution: int) -> int:
+    """A belief that silence does not move needs only one node."""
+    return 1 if project.good_rate == project.bad_rate else resolution
+
+
 def node_counts(arrays: Arrays, resolution: int) -> list[int]:
-    """The live nodes on each axis. A belief that silence does not move needs only one."""
-    contenders = (arrays.ranked[z] for z in arrays.contenders)
-    return [1 if p.good_rate == p.bad_rate else resolution for p in contenders]
+    """The live nodes on each axis."""
+    return [_live_nodes(arrays.ranked[z], resolution) for z in arrays.contenders]
+
+
+def lattice_value(
+    arrays: Arrays,
+    resolution: int,
+    threads: int | None = 1,
+    *,
+    second_order: bool = True,
+    report: Report | None = None,
+) -> "tuple[float, Tables | None]":
+    """The value at the start, and the tables if they were worth building.
+
+    Two projects, or few states, take one call on one thread and keep only what they must.
+    """
+    if len(arrays.contenders) <= 2 or state_count(node_counts(arrays, resolution)) < _SMALL_TABLE:
+        return _value_alone(arrays.contending, resolution, _setting(arrays), second_order), None
+    workers = thread_count(threads)
+    tables = Tables(arrays, resolution, second_order=second_order, threads=workers, report=report)
+    return tables.value, tables
+
+
+def _setting(arrays: Arrays) -> Setting:
+    return arrays.floor, arrays.discount_rate, arrays.entanglement
+
+
+@kernel
+def _value_alone(projects: Records, resolution: int, setting: Setting, second_order: bool) -> float:
+    nodes = np.zeros(len(projects), np.int64)
+    for z in range(len(projects)):
+        nodes[z] = _live_nodes(projects[z], resolution)
+    axes, shape, terms, length = describe(projects, nodes, setting, second_order, resolution > 0)
+    values = np.zeros(length)
+    for rank in range(DUMMIES, len(shape)):
+        # Literals here, and for rolling above, would have their callees compiled a second time.
+        begin, end = shape[0, START], diagonal_count(shape, rank)
+        sweep(axes, shape, terms, values, setting[1], setting[2], rank, begin, end)
+    return float(values[prior_position(shape)])
 
 
 class Tables:
@@ -42,14 +87,19 @@ class Tables:
         sizes = [1] * DUMMIES + [count + 1 for count in nodes]
         for rank in range(DUMMIES, len(sizes) + 1):
             self._solve_table(sizes[:rank], threads, report if rank == len(sizes) else None)
-        self.value = float(self.values[-1 - PADDING])
+        self.value = float(self.values[prior_position(self.shape)])
+        self._second_order = second_order
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Solving again is about as fast as reading the values back, so they are not pickled."""
+        return partial(Tables, second_order=self._second_order), (self.arrays, self.resolution)
 
     def _lay_out(self, nodes: list[int], second_order: bool) -> list[int]:
         """Describe the lattice. Returns the live nodes on each axis, which a subclass may alter."""
-        arrays = self.arrays
-        self.axes, self.shape, self.terms, self.values = allocate(nodes)
-        settings = arrays.floor, arrays.discount_rate, second_order
-        build(self.axes, self.shape, self.terms, arrays.contending, *settings)
+        arrays, counts = self.arrays, np.array(nodes, np.int64)
+        described = describe(arrays.contending, counts, _setting(arrays), second_order, False)
+        self.axes, self.shape, self.terms, length = described
+        self.values = np.zeros(length)
         return nodes
 
     def _sweep(self, rank: int, begin: int, end: int) -> None:
@@ -63,7 +113,7 @@ class Tables:
         the threads form a pipeline. No state's arithmetic depends on how many there are.
         """
         rank, states = len(sizes), math.prod(sizes)
-        diagonals = math.prod(sizes[:-2]) * (sizes[-2] + sizes[-1] - 1)
+        diagonals = diagonal_count(self.shape, rank)
         if states < _SMALL_TABLE:
             self._sweep(rank, 0, diagonals)
             return
