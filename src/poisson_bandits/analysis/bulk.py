@@ -18,7 +18,7 @@ from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import logit
 from poisson_bandits.progress import Report
-from poisson_bandits.solvers.two_risky import _best
+from poisson_bandits.solvers.two_risky import best_plan
 
 OUTPUTS = ("value", "error", "npv", "stake")
 
@@ -191,7 +191,7 @@ def _solve(cell: Floats, order: Integers, pair: Records) -> tuple[float, float, 
         pair[k].log_odds = cell[z, _LOG_ODDS]
         pair[k].reward, pair[k].bad_reward = cell[z, _REWARD] - baseline, safe - baseline
         pair[k].good_rate, pair[k].bad_rate = cell[z, _GOOD_RATE], cell[z, _BAD_RATE]
-    return baseline + _best(pair, discount_rate, 1e-2 * error)[0], error, stake
+    return baseline + best_plan(pair, discount_rate, 1e-2 * error)[0], error, stake
 
 
 @formula

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from poisson_bandits.cli.commands.agency import _by_name
-from poisson_bandits.cli.options import threads_option, tol_option
+from poisson_bandits.cli.options import rewards_by_name, threads_option, tol_option
 from poisson_bandits.model.checks import InputError
 
 if TYPE_CHECKING:
@@ -78,7 +77,7 @@ def swept(command: Command) -> Command:
         "--observer",
         metavar="NAME=REWARD",
         multiple=True,
-        callback=_by_name,
+        callback=rewards_by_name,
         help="Sweep the agency game, with this reward for the Observer.",
     )
     @tol_option

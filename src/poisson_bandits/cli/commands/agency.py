@@ -2,28 +2,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from poisson_bandits.cli.options import rewards_by_name
 from poisson_bandits.cli.output import json_option, show
 from poisson_bandits.cli.scenario import scenario
 
 if TYPE_CHECKING:
     from poisson_bandits.model.problem import Problem
-
-
-def _by_name(_: click.Context, __: click.Parameter, entries: tuple[str, ...]) -> dict[str, float]:
-    rewards: dict[str, float] = {}
-    for entry in entries:
-        name, _sign, reward = (part.strip() for part in entry.rpartition("="))
-        if not name:
-            raise click.BadParameter(f"{entry!r} names no project. Write NAME=REWARD, such as L=3.")
-        if name in rewards:
-            raise click.BadParameter(f"{name!r} is given twice. Give one reward a project.")
-        try:
-            rewards[name] = float(reward)
-        except ValueError:
-            raise click.BadParameter(
-                f"{reward!r} in {entry!r} is not a number. Write it like 1500 or 2.5."
-            ) from None
-    return rewards
 
 
 @click.command("agency")
@@ -33,7 +17,7 @@ def _by_name(_: click.Context, __: click.Parameter, entries: tuple[str, ...]) ->
     metavar="NAME=REWARD",
     multiple=True,
     required=True,
-    callback=_by_name,
+    callback=rewards_by_name,
     help="What a project pays the Observer if it is good. Give it once for each project.",
 )
 @click.option("--plot", metavar="FILE", help="Draw the regimes, as .png, .svg or .pdf.")

@@ -32,6 +32,9 @@ class CellPolicy(Policy):
         # Filled as states are met. Threads that race write the same number.
         self._run_ends = np.zeros(len(tables.values), np.uint16)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return CellPolicy, (self._tables,)
+
     def act(self, states: Floats) -> Segments:
         tables, arrays, segments = self._tables, self.arrays, Segments.blank(*states.shape)
         settings = arrays.discount_rate, arrays.entanglement, np.zeros(len(tables.axes))

@@ -13,7 +13,7 @@ from functools import partial
 from typing import NamedTuple
 
 from poisson_bandits.model.arrays import Arrays
-from poisson_bandits.progress import Report, thread_count, tracking
+from poisson_bandits.progress import tracking
 from poisson_bandits.solvers.answer import DEFAULT_TOLERANCES, Request, error_target, out_of_reach
 from poisson_bandits.solvers.lattice.layout import state_count
 from poisson_bandits.solvers.lattice.tables import Tables, lattice_value, node_counts

@@ -11,7 +11,14 @@ from poisson_bandits.compiled import formula, kernel
 from poisson_bandits.model.arrays import Arrays, Record, Records
 from poisson_bandits.progress import Report, thread_count
 from poisson_bandits.solvers.lattice.grid import Setting
-from poisson_bandits.solvers.lattice.layout import DUMMIES, START, describe, diagonal_count, prior_position, state_count
+from poisson_bandits.solvers.lattice.layout import (
+    DUMMIES,
+    START,
+    describe,
+    diagonal_count,
+    prior_position,
+    state_count,
+)
 from poisson_bandits.solvers.lattice.sweep import sweep
 
 _SMALL_TABLE = 400_000  # states; below this, threads cost more than they save
