@@ -73,7 +73,7 @@ class Sensitivity(Account):
         effects: One for each input, the widest swing of the value first.
         centre: The value at the present inputs, found as ``Effect.values`` are.
         swing: The share by which each input is lowered and raised for those values.
-        close_calls: Projects that are as good to run or to investigate today as the advised ones.
+        close_calls: Projects that tie with the advised ones, or that the quick search prefers.
             A change to one of them does not count as a change of advice.
         method: A sentence on the shortcuts taken.
     """
@@ -119,8 +119,8 @@ class Sensitivity(Account):
         for verb, close in self.close_calls._asdict().items():
             if close:
                 yield (
-                    f"To {verb} {phrases.names(close, 'or')} is about as good today, "
-                    "so a change to that is not counted."
+                    f"A change to {verb} {phrases.names(close, 'or')} is not counted: "
+                    "the search cannot rank that below today's advice."
                 )
 
     def _swings(self) -> Section:
