@@ -180,16 +180,45 @@ def extrapolated(solver, problem, n, accuracy):
     return 2 * solver(problem, n, accuracy) - solver(problem, n // 2, accuracy)
 
 
-def coarsest(problem, truth, accuracy, limit):
-    """The first n on a ladder of ratio sqrt(2) that is accurate, as is the next. Else the limit.
+def coarsest(problem, truth, accuracy):
+    """The first n on a ladder of ratio sqrt(2) that is accurate, as is the next; None past the top.
 
     Asking for two in a row rules out a grid whose error happens to cross zero.
     """
-    ladder = [n for k in range(2, 26) if (n := 2 * round(2 ** (k / 2))) <= limit]
+    top = {2: 1024, 3: 128}[len(problem.projects)]
+    ladder = [n for k in range(2, 20) if (n := 2 * round(2 ** (k / 2))) <= top]
     previous = False
     for k, n in enumerate(ladder):
         accurate = abs(extrapolated(expert, problem, n, accuracy) - truth) <= accuracy
         if accurate and previous:
             return ladder[k - 1]
         previous = accurate
-    return ladder[-1]
+    return None
+
+
+def time_stepping(plan, after_news, paths, step, seed):
+    """The mean payoff of a two-project plan, by advancing all paths together in fixed steps.
+
+    ``after_news(beliefs)`` gives the project to run. At entanglement 0, attention then goes to
+    whichever project is still in doubt.
+    """
+    problem, rng = plan.problem, np.random.default_rng(seed)
+    fields = ("prior", "reward", "bad_reward", "good_rate", "bad_rate")
+    prior, reward, bad_reward, good_rate, bad_rate = (
+        np.array([getattr(project, field) for project in problem.projects]) for field in fields
+    )
+    good = rng.random((paths, 2)) < prior
+    payoffs, hazards = np.where(good, reward, bad_reward), np.where(good, good_rate, bad_rate)
+    log_odds = np.tile(np.log(prior / (1 - prior)), (paths, 1))
+    total, rows = np.zeros(paths), np.arange(paths)
+    for time in np.arange(0, 9 / problem.discount_rate, step):
+        known = np.isinf(log_odds)
+        planned = np.array(list(plan.at(time).explore.values()))
+        attention = np.where(known.any(axis=1, keepdims=True), ~known, planned)
+        run = after_news(1 / (1 + np.exp(-log_odds)))
+        weight = np.exp(-problem.discount_rate * time) * -np.expm1(-problem.discount_rate * step)
+        total += weight * payoffs[rows, run]
+        news = rng.random((paths, 2)) < -np.expm1(-hazards * attention * step)
+        log_odds -= (good_rate - bad_rate) * attention * step
+        log_odds[news] = np.where(good[news], np.inf, -np.inf)
+    return total.mean()

@@ -4,16 +4,14 @@ import argparse
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
+from common import audit, cases
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-import cases
-from audit import audit
+import poisson_bandits as pb
 
 
-def draw(seed: int, case: int, sizes: list[int]):
+def draw(seed: int, case: int, sizes: list[int]) -> pb.Problem:
     return cases.extreme(np.random.default_rng([seed, case]), sizes[case % len(sizes)])
 
 

@@ -6,6 +6,8 @@ all tables share one flat array. Two axes of a single node come first, so that e
 last two axes. Their plane is stored by anti-diagonals, whose nodes do not depend on one another.
 """
 
+import math
+
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
@@ -24,12 +26,13 @@ DUMMIES = 2
 PADDING = WIDTH  # unused values before the first table and after the last
 # Columns of ``shape``. Row ``a`` describes axis ``a``, and the table over the axes before it.
 # DIAGONALS + d is where diagonal d of that table's plane would have its node 0.
-SIZE, START, DIAGONALS = 0, 1, 4
+SIZE, START, ROLLS, DIAGONALS = 0, 1, 2, 5
 # Columns of ``terms``: the known payoff of the table, and the cost of attention on the axis.
 KNOWN, COST = 0, 1
 
 
-_ROLL = 4  # a diagonal needs the two before it; a fourth keeps loads clear of fresh stores
+# A rolling table keeps this many of its latest slices. Each needs only the two before it.
+RING = 4
 
 
 @kernel
@@ -38,8 +41,9 @@ def describe(
 ) -> tuple[Floats, Integers, Floats, int]:
     """The axes, shape and terms of a lattice with those live nodes, and the length of its values.
 
-    With ``rolling``, a last table that is a single plane keeps only its latest diagonals. Vector
-    loads overrun, so all arrays are padded, and the values must start as zeros.
+    With ``rolling`` the last table serves only to find the value at the start. It keeps its latest
+    diagonals if it is a single plane, and else the latest nodes of its first axis. Vector loads
+    overrun, so all arrays are padded, and the values must start as zeros.
     """
     top, longest = len(nodes) + DUMMIES, 1
     for count in nodes:
@@ -63,11 +67,15 @@ def describe(
         rolls = rolling and rank == top and states == rows * lanes
         slot = (lanes + 2 * WIDTH - 1) // WIDTH * WIDTH
         shape[rank, START] = start
-        start += _ROLL * slot if rolls else states
+        if rolling and rank == top > DUMMIES + 2 and nodes[0] > RING:
+            shape[rank, ROLLS] = 1
+            start += states // shape[DUMMIES, SIZE] * (RING + 1)
+        else:
+            start += RING * slot if rolls else states
         filled = 0
         for diagonal in range(rows + lanes - 1):
             first, stop = lane_range(diagonal, rows, lanes)
-            shape[rank, DIAGONALS + diagonal] = diagonal % _ROLL * slot if rolls else filled - first
+            shape[rank, DIAGONALS + diagonal] = diagonal % RING * slot if rolls else filled - first
             filled += stop - first
     return axes, shape, terms, start + PADDING
 
@@ -76,6 +84,12 @@ def describe(
 def lane_range(diagonal: int, rows: int, lanes: int) -> tuple[int, int]:
     """The nodes of the last axis that lie on a diagonal."""
     return max(diagonal - rows + 1, 0), min(diagonal + 1, lanes)
+
+
+@formula
+def slot_of(shape: Integers, rank: int, a: int, node: int) -> int:
+    """Which slice of a table holds a node of an outer axis."""
+    return (node - 1) % RING + 1 if a == DUMMIES and node > 0 and shape[rank, ROLLS] else node
 
 
 @formula
@@ -101,24 +115,29 @@ def state_count(nodes: list[int]) -> int:
     return total
 
 
+def rolling_count(nodes: list[int]) -> int:
+    """About how many of those states are in memory at once if the last table rolls."""
+    last = math.prod(count + 1 for count in nodes)
+    kept = last * min((RING + 1) / (nodes[0] + 1), 1) if len(nodes) > 2 else 0
+    return state_count(nodes) - last + int(kept)
+
+
 @formula
 def prior_position(shape: Integers) -> int:
     """Where the last table keeps its last state, which is the start."""
     top = len(shape) - 1
     rows, lanes = shape[top - 2, SIZE], shape[top - 1, SIZE]
-    found = shape[top, START] + (planes(shape, top) - 1) * rows * lanes
+    plane = 0
+    for a in range(top - 2):
+        plane = plane * shape[a, SIZE] + slot_of(shape, top, a, shape[a, SIZE] - 1)
+    found = shape[top, START] + plane * rows * lanes
     return int(found + shape[top, DIAGONALS + rows + lanes - 2] + lanes - 1)
-
-
-@formula
-def planes(shape: Integers, rank: int) -> int:
-    count = 1
-    for a in range(rank - 2):
-        count *= shape[a, SIZE]
-    return count
 
 
 @formula
 def diagonal_count(shape: Integers, rank: int) -> int:
     """The diagonals in all planes of a table."""
-    return int(planes(shape, rank) * (shape[rank - 2, SIZE] + shape[rank - 1, SIZE] - 1))
+    count: int = shape[rank - 2, SIZE] + shape[rank - 1, SIZE] - 1
+    for a in range(rank - 2):
+        count *= shape[a, SIZE]
+    return count

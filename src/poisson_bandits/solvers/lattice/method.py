@@ -15,14 +15,13 @@ from poisson_bandits.solvers.lattice.lookup import values_at
 from poisson_bandits.solvers.lattice.policy import CellPolicy
 from poisson_bandits.solvers.lattice.refinement import (
     BUDGET,
-    MOST_STATES,
     drifting_axes,
     finest_within,
     first_resolutions,
     refine,
     states,
 )
-from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
+from poisson_bandits.solvers.lattice.tables import MOST_KEPT, Tables, lattice_value
 
 _PLAN_RESOLUTIONS = 1024, 4096
 _PLAN_STATES = 1_100_000
@@ -34,7 +33,7 @@ class Lattice(Answer):
 
     @staticmethod
     def obstacle(arrays: Arrays) -> str | None:
-        if states(arrays, first_resolutions(arrays)[-1]) > MOST_STATES:
+        if states(arrays, first_resolutions(arrays)[-1]) > MOST_KEPT:
             return f"a lattice over its {len(arrays.contenders)} uncertain projects is too large"
         return None
 
@@ -60,7 +59,7 @@ class Lattice(Answer):
         """A plan gains from a finer lattice than the value needs, while that is cheap."""
         low, high = _PLAN_RESOLUTIONS
         if states(self.arrays, self._solved_at) >= _PLAN_STATES:
-            return min(self._solved_at, high)
+            return min(self._solved_at, high, finest_within(self.arrays, MOST_KEPT))
         return min(max(self._solved_at, min(finest_within(self.arrays, _PLAN_STATES), low)), high)
 
     def find_policy(self) -> Policy:
@@ -91,7 +90,7 @@ class Lattice(Answer):
         lower = max(achieved.value - achieved.error, arrays.baseline - arrays.rounding)
 
         width = error_target(arrays, _BOUND_WIDTH, self.value)
-        finest = finest_within(arrays, MOST_STATES if len(arrays.contenders) <= 2 else BUDGET)
+        finest = finest_within(arrays, math.inf if len(arrays.contenders) <= 2 else BUDGET)
         resolution = min(self.tables.resolution, finest)
         while True:
             gain, _ = lattice_value(arrays, resolution, self.threads, second_order=False)

@@ -7,6 +7,7 @@ for phases too short for any of the lattices to have seen. Where the proved uppe
 phases out, the allowance is waived. The constants were set on random problems (docs/methods.md).
 """
 
+import bisect
 import math
 from collections.abc import Callable
 from functools import partial
@@ -15,16 +16,19 @@ from typing import NamedTuple
 from poisson_bandits.model.arrays import Arrays
 from poisson_bandits.progress import tracking
 from poisson_bandits.solvers.answer import DEFAULT_TOLERANCES, Request, error_target, out_of_reach
-from poisson_bandits.solvers.lattice.layout import state_count
+from poisson_bandits.solvers.lattice.layout import rolling_count, state_count
 from poisson_bandits.solvers.lattice.tables import Tables, lattice_value, node_counts
 
-MOST_STATES = 200_000_000  # 1.6 GB
+_MOST_STATES = 1_000_000_000  # some seconds of work
+_MOST_IN_MEMORY = 200_000_000  # 1.6 GB
+_MOST_IN_ONE_CALL = 300_000_000  # two projects take one call, which Ctrl-C cannot cut short
 BUDGET = 30_000_000  # states, for work that has no tolerance to meet
 _MOST_NODES = 2**20
 
 
 class _Schedule(NamedTuple):
     first: tuple[int, ...]  # the resolutions that are always solved
+    trusted: int  # the least at which an estimate is believed
     per_range: float  # the multiple of the range of c
     per_size: float  # the multiple of the largest c
     unseen: float  # the allowance, as a c in units of the stake
@@ -34,10 +38,10 @@ class _Schedule(NamedTuple):
 
 # By the number of axes that drift, from one on.
 _SCHEDULES = (
-    _Schedule((8, 16, 32, 64), 4.0, 2.0, 0.25, 16.0, (1.5, 4.0)),
-    _Schedule((8, 16, 32), 4.0, 2.0, 0.13, 8.0, (1.4, 3.0)),
-    _Schedule((6, 8, 11, 16), 2.0, 1.5, 0.15, 3.0, (1.3, 2.0)),
-    _Schedule((4, 6, 8, 11), 2.0, 1.5, 0.15, 3.0, (1.25, 1.7)),
+    _Schedule((8, 16, 32, 64), 128, 4.0, 2.0, 0.25, 16.0, (1.5, 4.0)),
+    _Schedule((8, 16, 32), 96, 4.0, 2.0, 0.13, 8.0, (1.4, 3.0)),
+    _Schedule((6, 8, 11, 16), 30, 2.0, 1.5, 0.15, 3.0, (1.3, 2.0)),
+    _Schedule((4, 6, 8, 11), 11, 2.0, 1.5, 0.15, 3.0, (1.25, 1.7)),
 )
 _WITH_TERMS = 1.6  # costs and proof bring sharper kinks
 _ABOVE_GAP = 4.0  # the error reported, over the gap to the upper bound
@@ -64,13 +68,23 @@ def states(arrays: Arrays, resolution: int) -> int:
     return state_count(node_counts(arrays, resolution))
 
 
-def finest_within(arrays: Arrays, most_states: int) -> int:
-    """The highest resolution that has no more than that many states."""
-    low, high = 1, _MOST_NODES
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if states(arrays, middle) <= most_states else (low, middle - 1)
-    return low
+def fits(arrays: Arrays, resolution: int) -> bool:
+    """Whether a lattice is within the limits of time and memory."""
+    nodes = node_counts(arrays, resolution)
+    most = _MOST_IN_ONE_CALL if len(nodes) <= 2 else _MOST_STATES
+    small = resolution <= _MOST_NODES and state_count(nodes) <= most
+    return small and rolling_count(nodes) <= _MOST_IN_MEMORY
+
+
+def finest_within(arrays: Arrays, most_states: float = math.inf) -> int:
+    """The highest resolution that fits and has no more than that many states."""
+    return 1 + bisect.bisect(
+        range(2, _MOST_NODES + 1),
+        False,
+        key=lambda resolution: (
+            states(arrays, resolution) > most_states or not fits(arrays, resolution)
+        ),
+    )
 
 
 def refine(arrays: Arrays, request: Request) -> Refined:
@@ -97,7 +111,11 @@ def _extrapolated(
     caution = _WITH_TERMS if arrays.has_terms else 1.0
     best_effort = asked is None and size >= len(DEFAULT_TOLERANCES)
     tol = asked or DEFAULT_TOLERANCES[min(size, len(DEFAULT_TOLERANCES) - 1)]
-    most_states = BUDGET if best_effort else MOST_STATES
+    most_states = BUDGET if best_effort else math.inf
+
+    trusted = schedule.trusted
+    if size >= len(DEFAULT_TOLERANCES):  # balanced projects can leave few nodes for the others
+        trusted = min(trusted, finest_within(arrays, most_states) * 9 // 10)
 
     resolution, *pending = schedule.first
     latest, _ = solved(resolution)
@@ -116,27 +134,37 @@ def _extrapolated(
         seen = caution * (schedule.per_range * (high - low) + schedule.per_size * max(high, -low))
         constant = seen + caution * schedule.unseen * stake
         value, error = latest - recent[-1] / resolution**2, constant / resolution**2
-        target = max(error_target(arrays, tol, arrays.baseline + value) - rounding, rounding)
-        if resolution == schedule.first[-1] and _ABOVE_GAP * seen / resolution**2 < target < error:
+        target = max(
+            0.999 * error_target(arrays, tol, arrays.baseline + value) - rounding, rounding
+        )
+        if resolution < trusted:
+            error = math.inf
+        if resolution == schedule.first[-1] and 100 * seen / resolution**2 < target < error:
             gap = abs(solved(resolution, second_order=False)[0] - value)
-            error = min(error, _ABOVE_GAP * max(gap, seen / resolution**2, 1e-5 * target))
-        found = Refined(value, min(error, stake) + rounding, resolution, tables)
-        if min(error, stake) <= target:
+            if gap < target / 100:
+                error = _ABOVE_GAP * max(gap, seen / resolution**2, 1e-5 * target)
+        error = min(error, stake)
+        # Where the tolerance leaves room, a second margin costs nothing.
+        found = Refined(value, max(error, min(2 * error, target)) + rounding, resolution, tables)
+        if error <= target:
             return found
 
-        needed = math.ceil(1.02 * math.sqrt(constant / target))
+        needed = max(math.ceil(1.02 * math.sqrt(constant / target)), trusted)
         least, most = (math.ceil(factor * resolution) for factor in schedule.growth)
         following = max(needed, least)
         if following > most:  # leave room for a last step that is not too small
             following = max(min(most, needed * resolution // least), least)
-        if needed > _MOST_NODES or states(arrays, max(needed, following)) > most_states:
+        largest = max(needed, following)
+        if not fits(arrays, largest) or states(arrays, largest) > most_states:
             finest = finest_within(arrays, most_states)
             exhausted = finest < 1.1 * resolution
             if best_effort and exhausted:
                 return found
             # The estimate of c may yet fall, so a near miss is worth a try.
             if not best_effort and (exhausted or needed > 2 * finest):
-                reason = f"needs a lattice larger than the limit of {8e-9 * MOST_STATES:g} GB"
+                reason = (
+                    f"needs more than the {states(arrays, finest):.1e} states that fit the limits"
+                )
                 raise out_of_reach(tol, reason, 1.5 * constant / finest**2 / stake)
             following = min(following, finest)
         pending.append(following)

@@ -28,6 +28,7 @@ from poisson_bandits.solvers.lattice.layout import (
     START,
     lane_range,
     position,
+    slot_of,
 )
 
 # Rows of the workspace after the row axis's own weights, which are mirrored, since that axis runs
@@ -129,7 +130,7 @@ def sweep(
         rest = plane
         for a in range(row_axis - 1, -1, -1):
             rest, nodes[a] = divmod(rest, shape[a, SIZE])
-        live, stride = 0, rows * lanes
+        live, stride, start = 0, rows * lanes, shape[rank, START]
         for a in range(row_axis - 1, -1, -1):
             node = nodes[a]
             if node > 0:
@@ -137,8 +138,11 @@ def sweep(
                     outer[live, weight] = axes[a, weight, node]
                 outer[live, _OUTER_GOOD] = outer[live, GOOD] * values[position(shape, a, nodes)]
                 outer[live, _OUTER_COST] = discount_rate * terms[a, COST]
-                back[live, 0], back[live, 1] = node * stride, stride
-                back[live, 2] = min(node, 2) * stride
+                slot = slot_of(shape, rank, a, node)
+                start += slot * stride
+                back[live, 0] = slot * stride
+                back[live, 1] = (slot - slot_of(shape, rank, a, node - 1)) * stride
+                back[live, 2] = (slot - slot_of(shape, rank, a, max(node - 2, 0))) * stride
                 live += 1
             stride *= shape[a, SIZE]
         row_good = values[position(shape, row_axis, nodes)]
@@ -146,7 +150,6 @@ def sweep(
             nodes[row_axis] = row
             work[_LANE_GOOD, rows - 1 - row] = values[position(shape, lane_axis, nodes)]
 
-        start = shape[rank, START] + plane * rows * lanes
         for diagonal in range(min(diagonals, end - plane * diagonals)):
             here = start + shape[rank, DIAGONALS + diagonal]
             previous = start + shape[rank, DIAGONALS + diagonal - 1]

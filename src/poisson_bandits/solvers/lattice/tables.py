@@ -13,6 +13,8 @@ from poisson_bandits.progress import Report, thread_count
 from poisson_bandits.solvers.lattice.grid import Setting
 from poisson_bandits.solvers.lattice.layout import (
     DUMMIES,
+    RING,
+    ROLLS,
     START,
     describe,
     diagonal_count,
@@ -21,9 +23,10 @@ from poisson_bandits.solvers.lattice.layout import (
 )
 from poisson_bandits.solvers.lattice.sweep import sweep
 
+MOST_KEPT = 100_000_000  # states that are kept whole: 0.8 GB
 _SMALL_TABLE = 400_000  # states; below this, threads cost more than they save
 _SLAB = 100_000  # states; enough work to hide a hand-over between threads
-_MOST_SLABS = 400
+_MOST_SLABS = 4000
 
 
 @formula
@@ -49,11 +52,19 @@ def lattice_value(
 
     Two projects, or few states, take one call on one thread and keep only what they must.
     """
-    if len(arrays.contenders) <= 2 or state_count(node_counts(arrays, resolution)) < _SMALL_TABLE:
+    size = 0 if len(arrays.contenders) <= 2 else state_count(node_counts(arrays, resolution))
+    if size < _SMALL_TABLE:
         return _value_alone(arrays.contending, resolution, _setting(arrays), second_order), None
-    workers = thread_count(threads)
-    tables = Tables(arrays, resolution, second_order=second_order, threads=workers, report=report)
-    return tables.value, tables
+    rolling = size > MOST_KEPT or not second_order
+    tables = Tables(
+        arrays,
+        resolution,
+        second_order=second_order,
+        rolling=rolling,
+        threads=thread_count(threads),
+        report=report,
+    )
+    return tables.value, None if rolling else tables
 
 
 def _setting(arrays: Arrays) -> Setting:
@@ -77,7 +88,8 @@ def _value_alone(projects: Records, resolution: int, setting: Setting, second_or
 class Tables:
     """The value of every state of a lattice, measured from the problem's baseline.
 
-    With ``second_order=False`` each is a proved upper bound.
+    With ``second_order=False`` each is a proved upper bound. With ``rolling``, the last table is
+    overwritten as it is solved, and only ``value`` can be read.
     """
 
     def __init__(
@@ -86,10 +98,11 @@ class Tables:
         resolution: int,
         *,
         second_order: bool = True,
+        rolling: bool = False,
         threads: int = 1,
         report: Report | None = None,
     ) -> None:
-        self.arrays, self.resolution = arrays, resolution
+        self.arrays, self.resolution, self._rolling = arrays, resolution, rolling
         nodes = self._lay_out(node_counts(arrays, resolution), second_order)
         sizes = [1] * DUMMIES + [count + 1 for count in nodes]
         for rank in range(DUMMIES, len(sizes) + 1):
@@ -104,7 +117,9 @@ class Tables:
     def _lay_out(self, nodes: list[int], second_order: bool) -> list[int]:
         """Describe the lattice. Returns the live nodes on each axis, which a subclass may alter."""
         arrays, counts = self.arrays, np.array(nodes, np.int64)
-        described = describe(arrays.contending, counts, _setting(arrays), second_order, False)
+        described = describe(
+            arrays.contending, counts, _setting(arrays), second_order, self._rolling
+        )
         self.axes, self.shape, self.terms, length = described
         self.values = np.zeros(length)
         return nodes
@@ -133,26 +148,27 @@ class Tables:
         per_slab = diagonals // slabs
         strips = min(threads, slabs, per_slab, max(states // slabs // 4000, 1))
         edges = np.linspace(0, per_slab, strips + 1).astype(int).tolist()
-        ready = [threading.Semaphore(0) for _ in range(strips + 1)]
+        # In a rolling table, the first strip must not overwrite what the last has yet to read.
+        lead = RING * slabs // sizes[DUMMIES] if self.shape[rank, ROLLS] else slabs
+        ready = [threading.Semaphore(0 if strip else lead) for strip in range(strips)]
         stopped = threading.Event()
 
         def work(strip: int) -> None:
             try:
                 for slab in range(slabs):
-                    if strip:
-                        ready[strip].acquire()
+                    ready[strip].acquire()
                     if stopped.is_set():
                         return
                     offset = slab * per_slab
                     self._sweep(rank, offset + edges[strip], offset + edges[strip + 1])
-                    ready[strip + 1].release()
+                    ready[(strip + 1) % strips].release()
                     if report and not strip:
                         report((slab + 1) / slabs)
             except BaseException:
                 stopped.set()
                 raise
             finally:
-                ready[strip + 1].release(slabs)
+                ready[(strip + 1) % strips].release(slabs)
 
         with ThreadPoolExecutor(strips) as pool:
             followers = [pool.submit(work, strip) for strip in range(1, strips)]
