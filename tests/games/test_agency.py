@@ -10,6 +10,7 @@ from scipy.optimize import linprog
 from scipy.special import expit, logit
 
 import poisson_bandits as pb
+from poisson_bandits.paper.replies import observer_reply, step
 
 
 def agency(low, high, s, h, rate, r, prior, bad=0):
@@ -61,36 +62,11 @@ def test_reference_values(case, regime, expected):
     assert found.value_of_commitment == pytest.approx(expected[2] - expected[0], abs=1e-9)
 
 
-def step(safe, good, risky, log_odds, fall, rate, r):
-    """What exploring at full speed pays while the log-odds fall, and the weight on what follows."""
-    p, wait, silence = expit(log_odds), np.exp(-r * fall / rate), np.exp(-fall)
-    if_good, if_bad = (good, 0) if risky else (safe, safe)
-    paid = p * (r * if_good + rate * good) / (r + rate) * (1 - wait * silence)
-    return paid + (1 - p) * if_bad * (1 - wait), wait * (p * silence + 1 - p)
-
-
 @pytest.mark.parametrize("seed", range(60))
 def test_no_player_gains_by_deviating(seed):
-    low, high, s, h, rate, r, prior = case = random_game(seed)
-    found, start, cutoff = agency(*case), logit(prior), logit(low / high)
-    grid = np.unique([*np.linspace(-30, start, 150), min(cutoff, start)])
-    observer, doer, first_best, time = s, low, low, math.inf if h > s else 0
-    for below, above in itertools.pairwise(grid):
-        # The Doer's action moves no belief, so her best reply is the better flow.
-        risky, p, move = (
-            expit((below + above) / 2) * high > low,
-            expit(above),
-            (above, above - below),
-        )
-        (ours, weight), (hers, _) = (step(*x, risky, *move, rate, r) for x in [(s, h), (low, high)])
-        stop = (p * h, p * high) if risky else (s, low)
-        if ours + weight * observer > stop[0]:
-            observer, doer = ours + weight * observer, hers + weight * doer
-            time += move[1] / rate
-        else:
-            (observer, doer), time = stop, 0
-        plans = [step(low, high, choice, *move, rate, r)[0] for choice in (False, True)]
-        first_best = max(plans) + weight * first_best
+    case = random_game(seed)
+    found = agency(*case)
+    observer, doer, first_best, time = observer_reply(found.problem, *case[2:4])
     assert (observer, doer, first_best) == pytest.approx(
         (found.observer_value, found.doer_value, found.doer_first_best), abs=1e-10
     )

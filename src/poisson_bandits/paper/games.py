@@ -52,7 +52,9 @@ def _wrong_shapes(solution: Solution, threshold: Statement) -> float:
     """Below the threshold the gap must rise and then fall, and above it only rise."""
     wrong = 0
     for factor, turns in ((0.75, [1, -1]), (1.25, [1])):
-        problem = solution.problem.replace({"discount_rate": factor * threshold(solution.problem, 4)})
+        problem = solution.problem.replace(
+            {"discount_rate": factor * threshold(solution.problem, 4)}
+        )
         levels = (0.2, 0.5, 0.8, 0.9, 0.97, 1)
         gaps = [lattice_gap(problem.replace({"entanglement": alpha}), 4) for alpha in levels]
         slopes = np.sign(np.diff(gaps))

@@ -136,7 +136,9 @@ def _excess_outside(solution: Solution, peak_range: Statement) -> float:
     low, high = peak_range(problem)
     inside = np.unique(np.linspace(low, high, 15))
     outside = np.array([*_PRIORS[(low > _PRIORS) | (high < _PRIORS)], 0.99 * low, 1.01 * high])
-    return max(0, gains(problem, "H.prior", outside).max() - gains(problem, "H.prior", inside).max())
+    return max(
+        0, gains(problem, "H.prior", outside).max() - gains(problem, "H.prior", inside).max()
+    )
 
 
 def _misordered(solution: Solution, ordered: Statement) -> float:

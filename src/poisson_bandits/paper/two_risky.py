@@ -129,14 +129,25 @@ def _wrong_sequences(solution: Solution, sequence: Statement) -> float:
     )
 
 
+def _close_race(problem: Problem) -> bool:
+    """Elsewhere the gain can be too small for its shape to show above the lattice's error."""
+    low, high = (p.expected_reward for p in problem.projects)
+    return 0.6 < high / low < 0.9
+
+
 def _missing_humps(solution: Solution, shape: Statement) -> float:
-    over = {"discount_rate": [0.02, 0.3, 1, 3, 300], "H.prior": [1e-4, 0.1, 0.25, 0.5, 0.9999]}
+    over = {
+        "discount_rate": [0.01, 0.1, 0.3, 1, 3, 10, 1000],
+        "H.prior": [1e-4, 0.1, 0.2, 0.35, 0.5, 0.9999],
+    }
     return sum(not shape(gains(solution.problem, name, np.array(x))) for name, x in over.items())
 
 
 def _three(r: float, alpha: float, **of: float) -> Problem:
     """Projects 1, 2 and 3, with balanced news."""
-    rows = {z: (of[f"prior_{z}"], of[f"reward_{z}"], of[f"rate_{z}"], of[f"rate_{z}"]) for z in "123"}
+    rows = {
+        z: (of[f"prior_{z}"], of[f"reward_{z}"], of[f"rate_{z}"], of[f"rate_{z}"]) for z in "123"
+    }
     return Problem(map(project, rows, rows.values()), discount_rate=r, entanglement=alpha)
 
 
@@ -197,12 +208,12 @@ def _switch_outside(solution: Solution, bounds: Statement) -> float:
 def nearly_balanced(low_prior: float, reward: float, rate: float, r: float, gap: float) -> Problem:
     """The second example of appendix 4, with ``gap`` for its epsilon'.
 
-    H is the favourite for a time of 2 / rate. Were news balanced, attention would be indifferent
+    H is the favourite for a time of 3 / rate. Were news balanced, attention would be indifferent
     where that ends.
     """
     level = low_prior / reward
     low_rate = rate * (1 - level) / (1 - low_prior)
-    odds = level / (1 - level) * math.exp(2 * gap / rate)
+    odds = level / (1 - level) * math.exp(3 * gap / rate)
     high = odds / (1 + odds), reward, rate, rate - gap
     return pair((low_prior, 1, low_rate, low_rate - gap), high, r)
 
@@ -211,7 +222,9 @@ def _ratio_gap(solution: Solution, limit: Statement) -> float:
     """T / t-bar from a prior of 0.9. The lattice starts near the switch, or could not see it."""
     problem = solution.problem
     early = time_to_indifference(problem, "H") - solution.plan.switch_time
-    return float(abs(1 - early / time_to_indifference(problem.replace({"H.prior": 0.9}), "H") - limit()))
+    return float(
+        abs(1 - early / time_to_indifference(problem.replace({"H.prior": 0.9}), "H") - limit())
+    )
 
 
 GENERAL_CHECKS = (
@@ -229,8 +242,14 @@ GENERAL_CHECKS = (
         "Section 3",
         "short-lived agents never investigate H",
         _BAD.but(
-            L_prior=(0.8, 0.95), rate_L=(1, 2), slower_L=0, r=(0.1, 0.5),
-            H_prior=(0.1, 0.2), rate_H=(0.5, 1), slower_H=0, reward=(1.5, 2.5),
+            L_prior=(0.8, 0.95),
+            rate_L=(1, 2),
+            slower_L=0,
+            r=(0.1, 0.5),
+            H_prior=(0.1, 0.2),
+            rate_H=(0.5, 1),
+            slower_H=0,
+            reward=(1.5, 2.5),
         ),
         lambda: 0.5,
         _untrapped,
@@ -255,15 +274,18 @@ CHECKS = (
         _CYCLE,
         _cycle,
         functools.partial(_broken_links, tilts=(0.95, 1, 1.05)),
-        cases=12,
+        cases=20,
         allowed=0,
     ),
     Check(
         "Appendix 2",
         "they cycle at entanglement above 0 too",
         _CYCLE.but(
-            prior_1=(0.01, 0.03), prior_3=(0.2, 0.3),
-            rate_2=(0.001, 0.005), rate_3=(20, 50), alpha=(0.05, 0.9),
+            prior_1=(0.01, 0.03),
+            prior_3=(0.2, 0.3),
+            rate_2=(0.001, 0.005),
+            rate_3=(20, 50),
+            alpha=(0.05, 0.9),
         ),
         _cycle,
         _broken_links,
@@ -318,10 +340,10 @@ CHECKS = (
     Check(
         "Section 5.3",
         "good news: the gain is greatest at middling r, p",
-        _GOOD.but(rate_L=(0.5, 2), rate_H=(0.5, 2), r=(0.5, 2)),
+        _GOOD.but(_close_race, rate_L=(1, 3), rate_H=(1, 3), r=(0.3, 1)),
         humped,
         _missing_humps,
-        cases=6,
+        cases=15,
         allowed=0,
     ),
     Check(
@@ -329,8 +351,14 @@ CHECKS = (
         "attention leaves L only if it is free to",
         _BAD.but(
             _classical_choice_is_low,
-            L_prior=(0.5, 0.7), rate_L=(4, 8), slower_L=0, r=(0.3, 0.6),
-            H_prior=(0.1, 0.2), rate_H=(0.7, 1.5), slower_H=0, reward=(1.5, 2),
+            L_prior=(0.5, 0.7),
+            rate_L=(4, 8),
+            slower_L=0,
+            r=(0.3, 0.6),
+            H_prior=(0.1, 0.2),
+            rate_H=(0.7, 1.5),
+            slower_H=0,
+            reward=(1.5, 2),
         ),
         lambda alpha: "L" if alpha else "LH",
         _wrong_sequences,
@@ -348,13 +376,10 @@ CHECKS = (
     Check(
         "Section 5.4",
         "bad news: the gain is greatest at middling r, p",
-        _BAD.but(
-            L_prior=(0.6, 0.9), H_prior=(0.1, 0.25), reward=(1.5, 2.3), rate_L=(0.5, 2),
-            rate_H=(0.5, 2), r=(0.3, 1),
-        ),
+        _BAD.but(_close_race, rate_L=(1, 3), rate_H=(1, 3), r=(0.3, 1)),
         humped,
         _missing_humps,
-        cases=6,
+        cases=15,
         allowed=0,
     ),
     Check(
@@ -370,8 +395,13 @@ CHECKS = (
         "Appendix 4",
         "first example: the switch is before t-bar",
         _GOOD.but(
-            L_prior=(0.2, 0.5), rate_L=(5, 10), r=(0.5, 1.5), reward=(1.8, 2.2),
-            H_prior=(0.6, 0.7), rate_H=(1, 2), slower_H=(0.3, 0.5),
+            L_prior=(0.2, 0.5),
+            rate_L=(5, 10),
+            r=(0.5, 1.5),
+            reward=(1.8, 2.2),
+            H_prior=(0.6, 0.7),
+            rate_H=(1, 2),
+            slower_H=(0.3, 0.5),
         ),
         lambda problem: (0, time_to_indifference(problem, "H")),
         _switch_outside,
