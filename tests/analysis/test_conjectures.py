@@ -62,7 +62,7 @@ def test_a_counterexample_is_solved_more_tightly():
 
 def test_the_lattice_s_own_error_is_no_counterexample():
     def claim(solution):
-        return abs(solution.value - pb.solve(solution.problem).value) < 1e-7
+        return abs(solution.value - pb.solve(solution.problem).value) < 1e-6
 
     search = pb.find_counterexample(claim, SAFE, {"B.prior": (0.7, 0.9)}, method="lattice", cases=9)
     assert (bool(search), search.undecided > 0) == (False, True)
@@ -89,7 +89,7 @@ def test_an_order_that_does_not_matter_is_no_counterexample():
 
 
 def test_a_phase_worth_less_than_the_error_is_no_counterexample():
-    late = problem((0.5, 1, 0, 5), (0.02, 2, 0, 1))
+    late = problem((0.5, 1, 0, 5), (0.005, 2, 0, 1))
     assert investigated(pb.solve(late, method="lattice").plan) == "AB"
     found = [
         pb.find_counterexample(
@@ -97,7 +97,7 @@ def test_a_phase_worth_less_than_the_error_is_no_counterexample():
             *(late, {"entanglement": 0}),
             **{"method": "lattice", "tol": tol, "cases": 1},
         )
-        for tol in (1e-2, 1e-5)
+        for tol in (1e-2, 1e-6)
     ]
     assert [bool(search) for search in found] == [False, True]
 

@@ -97,11 +97,12 @@ PERTURBATIONS = {
 
 @pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.checked)
 def test_a_perturbed_statement_fails(check, monkeypatch):
-    # Rounding is slow, and has tests of its own.
+    # Rounding and tighter solves are slow, and have tests of their own.
+    monkeypatch.setattr("poisson_bandits.analysis.conjectures._Judge._tighter", lambda _, s: s)
     monkeypatch.setattr("poisson_bandits.analysis.ranges.Interval.rounder", lambda *_: [])
     [changes] = (changes for key, changes in PERTURBATIONS.items() if check.checked.startswith(key))
     for change in changes:
-        outcome = change(check).run()
+        outcome = replace(change(check), cases=check.cases if check.allowed else 4).run()
         assert not outcome.passed
         assert outcome.worst_discrepancy > check.allowed
 

@@ -78,7 +78,7 @@ def _timeline(problem: Problem, title: str, switches: list[str], until: float) -
     plan = solve(problem).plan
     figure = plot_plan(plan, until=until)
     for name, phase in zip(switches, plan[1:], strict=True):
-        place = phase.start, 1.0
+        place = phase.start, 0.94
         figure.axes[0].annotate(f" ${name}$", place, verticalalignment="top")
     each = (
         rf"{p.name}: $p = {p.prior:g}$, $R = {p.reward:g}$, "
