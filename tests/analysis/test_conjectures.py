@@ -102,6 +102,18 @@ def test_a_phase_worth_less_than_the_error_is_no_counterexample():
     assert [bool(search) for search in found] == [False, True]
 
 
+@pytest.mark.parametrize(("rate", "returns"), [(2.6, True), (3, False)])
+def test_a_share_worth_less_than_the_error_is_no_counterexample(rate, returns):
+    # At a rate of 3, B's part in the last slide comes so late that it is worth under 1e-6.
+    sliding = problem((0.7, 15, rate, 0), (0.5, 13, 3, 0), r=0.3)
+
+    def claim(solution):
+        return "B" not in investigated(solution.plan)[1:]
+
+    search = pb.find_counterexample(claim, sliding, {"entanglement": 0.8}, tol=1e-4, cases=1)
+    assert bool(search) == returns
+
+
 def test_attention_really_returns_under_opposite_news():
     mixed = problem((0.6, 20, 1, 0.3), (0.6, 10, 0.3, 3), r=0.4)
     found = pb.find_counterexample(never_returns, mixed, {"entanglement": 0}).counterexample

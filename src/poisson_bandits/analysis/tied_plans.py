@@ -1,7 +1,7 @@
 """Plans that a solution cannot tell from its own, because they lose less than its error."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.policies.policy import Scripted, Segments
@@ -12,7 +12,7 @@ _MOST_ORDERS = 50
 
 
 def tied_plans(solution: Solution) -> Iterator[Plan]:
-    """The plan without its negligible phases, and then with its phases in other orders.
+    """The plan without its negligible phases and shares, and then with its phases in other orders.
 
     Order is free more often than one expects: while no news could change what is run, attention
     only prepares for later.
@@ -27,8 +27,8 @@ def tied_plans(solution: Solution) -> Iterator[Plan]:
     if solution.method == "lattice":
         course, _ = tidy(course, worth, worth, slack=solution.error)
     value, error = answer.worth(course)
-    ends = itertools.pairwise([*course.phase_starts(), len(course.holds)])
-    phases = [course.rows(slice(start, stop)) for start, stop in ends]
+    course = _without_idle_shares(course, lambda simpler: value - worth(simpler) <= error)
+    phases = [course.rows(rows) for rows in _phases(course)]
     orders = [tuple(range(len(phases)))]
     for order in itertools.islice(orders, _MOST_ORDERS):  # the list grows as ties are found
         tied = Segments.joined(phases[k] for k in order).compacted()
@@ -39,3 +39,23 @@ def tied_plans(solution: Solution) -> Iterator[Plan]:
                 loss = value - worth(Segments.joined(phases[k] for k in swapped))
                 if loss <= error:
                     orders.append(swapped)
+
+
+def _phases(course: Segments) -> list[slice]:
+    ends = itertools.pairwise([*course.phase_starts(), len(course.holds)])
+    return list(itertools.starmap(slice, ends))
+
+
+def _without_idle_shares(course: Segments, as_good: Callable[[Segments], bool]) -> Segments:
+    """Where a phase is shared, leave out each project whose share the others could take."""
+    projects = range(course.free.shape[1])
+    for rows, role, z in itertools.product(_phases(course), ("exploit", "free"), projects):
+        shares = getattr(course, role).copy()
+        part = shares[rows]
+        if part[0, z] and (part[0] > 0).sum() > 1:
+            totals = part.sum(axis=1, keepdims=True)
+            part[:, z] = 0.0
+            part *= totals / part.sum(axis=1, keepdims=True)
+            if as_good(simpler := course._replace(**{role: shares})):
+                course = simpler
+    return course
