@@ -83,7 +83,9 @@ def _nothing_left_to_learn(problem: Problem) -> Evidence:
 
 
 def _three_switches(problem: Problem) -> Evidence:
-    chance = simulate(problem, lattice(problem), paths=20_000).run_switches.get(3, 0)
+    chance = simulate(problem, lattice(problem), paths=20_000, progress=False).run_switches.get(
+        3, 0
+    )
     found = f"it changes three times in {percent(chance)} of 20,000 histories"
     return chance > 0 and _strictly_first(problem, "L", "H"), found
 
@@ -124,7 +126,7 @@ def _speed_does_not_help(problem: Problem) -> Evidence:
 def _one_optimum_is_no_limit(problem: Problem) -> Evidence:
     plans = (lattice(problem.replace({"entanglement": alpha})).plan for alpha in (0.01, 0.001))
     firsts = {investigated(plan)[0] for plan in plans}
-    found = f"L and H tie at 0, and at 0.01 and 0.001 she starts only with {' or '.join(sorted(firsts))}"
+    found = f"L and H tie at 0, and at 0.01 and 0.001 she starts on {' or '.join(sorted(firsts))}"
     return _two_optima(problem)[0] and len(firsts) == 1, found
 
 
@@ -135,8 +137,9 @@ def _switch_stays_early(problem: Problem) -> Evidence:
         time_to_indifference(near, "H") - lattice(near).plan.switch_time
         for near in (nearly_balanced(*settings, gap) for gap in gaps)
     ]
-    found = f"t-bar - T is {', '.join(figure(time, 3) for time in early)} at epsilon' = 0.1, 0.01, 0.001"
-    return 0 < early[0] < early[-1], found
+    times = ", ".join(figure(time, 3) for time in early)
+    found = f"it is {times} where the rates differ by 0.1, 0.01, 0.001"
+    return 0 < early[0] < early[1] < early[2], found
 
 
 def _derivative_has_wrong_sign(problem: Problem) -> Evidence:
