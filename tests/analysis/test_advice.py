@@ -147,3 +147,9 @@ def test_any_problem_gets_the_same_advice_in_any_order(seed):
 )
 def test_phrases(said, expected):
     assert said == expected
+
+
+def test_the_break_even_cost_of_many_options_is_about_that_of_the_best_study():
+    rows = [(0.3, 12 + k, 1, 0.5) for k in range(10)]
+    cost = pb.advise(problem((1, 10), *rows, r=0.5)).break_even_cost
+    assert cost.value == pytest.approx(0.3 * 1 * (21 - 10) / 0.5, rel=0.25)

@@ -12,8 +12,8 @@ from poisson_bandits.model.arrays import Arrays
 from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.policies.action import with_shares
-from poisson_bandits.policies.policy import Policy, Scripted, Segments
-from poisson_bandits.policies.rules import Rule
+from poisson_bandits.policies.policy import Scripted, Segments
+from poisson_bandits.solvers.approximate.policy import ManyProjects
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.policy import CellPolicy
 from poisson_bandits.solvers.lattice.refinement import drifting_axes, finest_within, states
@@ -57,10 +57,6 @@ def _uses_a_lattice(arrays: Arrays) -> bool:
     return fits_a_lattice(arrays) and not has_closed_form(arrays)
 
 
-def quick_policy(arrays: Arrays) -> Policy:
-    return Rule(arrays, "informed")
-
-
 def first_move(problem: Problem, *, fine: bool = True) -> Move:
     """How the optimal plan begins. Where it splits a share, this may name only one taker."""
     arrays = problem.arrays
@@ -70,7 +66,7 @@ def first_move(problem: Problem, *, fine: bool = True) -> Move:
         policy = solve(problem).policy
         first = policy.opening.rows([0]) if isinstance(policy, Scripted) else policy.act(start)
     elif not fits_a_lattice(arrays):
-        first = quick_policy(arrays).act(start)
+        first = ManyProjects(arrays).act(start)
     else:
         first = CellPolicy(Tables(arrays, _resolution(arrays, fine))).act(start)
     investigated = first.investigated(arrays, start)[0]

@@ -18,7 +18,6 @@ from poisson_bandits.analysis.moves import (
     first_move,
     fits_a_lattice,
     has_closed_form,
-    quick_policy,
 )
 from poisson_bandits.analysis.wording import Section, headline
 from poisson_bandits.evaluation.value import Evaluation, policy_value
@@ -26,6 +25,7 @@ from poisson_bandits.model.checks import number
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import Account, percent
 from poisson_bandits.progress import Progress, thread_count, tracking
+from poisson_bandits.solvers.approximate.policy import ManyProjects
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve
 
@@ -284,7 +284,7 @@ class _Valuer:
     def __call__(self, problem: Problem) -> Evaluation:
         if self._sampled:
             return policy_value(
-                quick_policy(problem.arrays), paths=_PATHS, threads=1, progress=False
+                ManyProjects(problem.arrays), paths=_PATHS, threads=1, progress=False
             )
         # A variant can bring a dropped project back, and the tolerance out of reach with it.
         tol = self._tol if fits_a_lattice(problem.arrays) else None
