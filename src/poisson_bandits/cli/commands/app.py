@@ -1,0 +1,44 @@
+import contextlib
+import importlib.util
+import os
+from typing import TYPE_CHECKING
+
+import click
+
+from poisson_bandits.cli.scenario import scenario
+from poisson_bandits.model.checks import InputError
+
+if TYPE_CHECKING:
+    from poisson_bandits.model.problem import Problem
+
+
+@click.command("app")
+@scenario
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, a free one."
+)
+@click.option("--no-browser", is_flag=True, help="Print the address, and do not open it.")
+def command(problem: "Problem", port: int, no_browser: bool) -> None:
+    """Explore a problem in the browser, with sliders.
+
+    Without FILE it starts from example:job-search. Only this machine can reach the page.
+    """
+    if importlib.util.find_spec("shiny") is None:
+        raise InputError('The explorer needs shiny. Install it: pip install "poisson-bandits[app]"')
+
+    import threading
+    import webbrowser
+
+    from poisson_bandits.app.server import listen, serve
+
+    with listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
+        address = "http://{}:{}/".format(*listener.getsockname())
+        click.echo(f"The explorer is at {address} (Ctrl+C stops it).")
+        if not no_browser:  # on a thread, since some browsers' commands do not return
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        serve(problem, listener)
+    os._exit(0)  # an ordinary exit would wait for solves that nobody will see
+
+
+_file = next(parameter for parameter in command.params if parameter.name == "file")
+_file.required, _file.default = False, "example:job-search"
