@@ -1,6 +1,7 @@
 """Serving the page to this machine alone."""
 
 import errno
+import gc
 import os
 import socket
 import threading
@@ -46,7 +47,12 @@ def serve(problem: pb.Problem, listener: socket.socket) -> None:
         lambda inputs, _, session: connect(inputs, session, problem),
         static_assets={"/static": _FOLDER / "static"},
     )
-    config = uvicorn.Config(_guarded(app), log_level="warning", timeout_graceful_shutdown=2)
+    config = uvicorn.Config(
+        _guarded(app),
+        log_level="warning",
+        timeout_graceful_shutdown=2,
+        ws_ping_interval=None,  # a missed ping, as when a laptop sleeps, would cut off a tab
+    )
     uvicorn.Server(config).run([listener])
 
 
@@ -85,3 +91,6 @@ def _warm_up() -> None:
     for name in ("map", "history", "entanglement"):
         views.draw(solution, {"name": name, "seed": 0}, lambda _: None)
     pb.advise(pb.load("example:giving-six"), progress=False).sections()
+    # Figures make garbage, and each full collection would pause to visit all of numba's objects.
+    gc.collect()
+    gc.freeze()

@@ -147,7 +147,7 @@ def _solve(problem: pb.Problem, progress: Report) -> tuple[pb.Solution, Message]
     progress(1.0)
     sections = pb.advise(solution, progress=progress).sections()
     headline, *later = sections["plan"].sentences
-    sections["plan"] = sections["plan"]._replace(title="While no news comes", sentences=later)
+    sections["plan"] = sections["plan"]._replace(title="The plan", sentences=later)
     del sections["inputs"]  # the form shows them
     value = f"{with_error(solution.value, solution.error)} {per(problem.time_unit)}"
     return solution, {

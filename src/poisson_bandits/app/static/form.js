@@ -27,11 +27,14 @@ const MORE_PROJECT = [
 ];
 const MOST_OPEN = 3;
 
+const brief = (value) => Number(value.toPrecision(4));
+
 // The boxes of the settings, or of one project.
 class Group {
   boxes = {};
   sliders = {};
   numbers = {};
+  onpoint = () => {};
 
   constructor(texts, changed) {
     Object.assign(this, { texts, changed });
@@ -75,10 +78,11 @@ class Group {
 
   point(numbers = this.numbers) {
     this.numbers = numbers;
+    this.onpoint();
     for (const [key, { slider, kind }] of Object.entries(this.sliders)) {
       if (!(key in numbers)) continue;
       const box = this.boxes[key];
-      box.placeholder = Number(numbers[key].toPrecision(6));
+      box.placeholder = brief(numbers[key]);
       // A slider that wrote the value keeps its scale, so that it does not shift under the hand.
       if (slider.max && slider.value === box.value) continue;
       Object.assign(slider, scale(kind, numbers[key]));
@@ -127,12 +131,14 @@ export class Form {
     card.append(make("summary", {}, title, gist));
     const summarise = () => {
       title.textContent = texts.name || "(no name)";
-      gist.textContent = `prior ${texts.prior ?? "…"}, reward ${texts.reward ?? "…"}`;
+      const { prior, reward } = group.numbers;
+      if (prior !== undefined) gist.textContent = `prior ${brief(prior)}, reward ${brief(reward)}`;
     };
     const group = new Group(texts, () => {
       summarise();
       this.changed();
     });
+    group.onpoint = summarise;
     const remove = () => {
       this.projects = this.projects.filter((other) => other !== group);
       card.remove();

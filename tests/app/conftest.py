@@ -1,0 +1,99 @@
+import http.client
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+# The real command, except that a project named "Endless" is solved until it is told to stop.
+SERVER = """
+import threading
+import poisson_bandits as pb
+from poisson_bandits.cli import main
+
+solve = pb.solve
+
+def endless(problem, progress=None, **options):
+    try:
+        while "Endless" in problem.names:
+            progress(0.25)
+            threading.Event().wait(0.01)
+    except Exception:
+        print("stopped", flush=True)
+        raise
+    return solve(problem, progress=progress, **options)
+
+pb.solve = endless
+main(["app", "--no-browser"])
+"""
+FLAGS = "--disable-background-networking --disable-component-update --disable-sync --no-first-run"
+PATIENCE = 240  # seconds: a cold compile on a busy machine
+
+
+class Server(NamedTuple):
+    address: str
+    port: int
+    process: subprocess.Popen
+
+    def get(self, path="/", **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        try:
+            connection.request(
+                "GET", path, headers={k.replace("_", "-"): v for k, v in headers.items()}
+            )
+            return connection.getresponse()
+        finally:
+            connection.close()
+
+
+@pytest.fixture(scope="session")
+def server():
+    with subprocess.Popen([sys.executable, "-c", SERVER], stdout=subprocess.PIPE, text=True) as run:
+        try:
+            found = re.search(r"http://127\.0\.0\.1:(\d+)/", run.stdout.readline())
+            yield Server(found[0], int(found[1]), run)
+            run.send_signal(signal.SIGINT)
+            assert run.wait(PATIENCE) == 0
+        finally:
+            run.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (chromium := shutil.which("chromium")) is None:
+        pytest.skip("The explorer's browser tests need chromium on PATH.")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=1000 * PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
+
+
+@pytest.fixture
+def open_tab(browser, server):
+    """Opens tabs of one window. None may raise an error or ask another site for anything."""
+    window, addresses, errors = browser.new_context(), [], []
+    window.set_default_timeout(1000 * PATIENCE)
+
+    def opened():
+        page = window.new_page()
+        page.on("request", lambda request: addresses.append(request.url))
+        page.on("websocket", lambda socket: addresses.append(socket.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(server.address)
+        page.wait_for_selector("body[data-state=ready]")
+        return page
+
+    yield opened
+    window.close()
+    own = (server.address, server.address.replace("http", "ws"), "data:", "blob:")
+    assert addresses and [url for url in addresses if not url.startswith(own)] == []
+    assert errors == []
+
+
+@pytest.fixture
+def page(open_tab):
+    return open_tab()
