@@ -6,6 +6,7 @@ import pytest
 import slow
 
 import poisson_bandits as pb
+from poisson_bandits.solvers.lattice.sizes import node_counts
 from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
 
 FOUR = cases.references("four")[0].problem
@@ -59,15 +60,12 @@ def test_every_state_is_the_same_on_any_number_of_threads():
         assert all(np.array_equal(one, other) for other in others)
 
 
-def test_a_rolling_table_gives_the_same_value():
-    for problem, resolution in [(FOUR, 33), (cases.references("three")[0].problem, 130)]:
-        whole = Tables(problem.arrays, resolution)
+def test_rolling_tables_give_the_same_value():
+    three, pair = cases.references("three")[0].problem, pb.load("example:sliding")
+    for problem, resolution in [(FOUR, 33), (FOUR, 9), (three, 130), (pair, 101)]:
+        whole, nodes = Tables(problem.arrays, resolution), node_counts(problem.arrays, resolution)
         for threads in (1, 2, 7):
-            rolling = Tables(problem.arrays, resolution, rolling=True, threads=threads)
-            assert rolling.value == whole.value
-            assert len(rolling.values) < len(whole.values) / 4
-    pair = pb.load("example:sliding").arrays
-    assert lattice_value(pair, 101) == (Tables(pair, 101).value, None)
+            assert lattice_value(problem.arrays, nodes, threads=threads) == whole.value
 
 
 def test_a_tighter_tolerance_is_met():
@@ -78,7 +76,7 @@ def test_a_tighter_tolerance_is_met():
 
 
 def test_a_tolerance_that_cannot_fit_is_refused_with_one_that_can():
-    with pytest.raises(pb.ToleranceError, match=r"fit the limits. A tol of (\S+) should") as raised:
+    with pytest.raises(pb.ToleranceError, match=r"1\.6 GB. A tol of (\S+) should") as raised:
         pb.solve(FOUR, tol=1e-8)
     assert 1e-5 < float(str(raised.value).split()[-3]) < 1e-3
 

@@ -16,7 +16,7 @@ from poisson_bandits.policies.policy import Scripted, Segments
 from poisson_bandits.solvers.approximate.policy import ManyProjects
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.policy import CellPolicy
-from poisson_bandits.solvers.lattice.refinement import drifting_axes, finest_within, states
+from poisson_bandits.solvers.lattice.sizes import drifting_axes, finest_within, states
 from poisson_bandits.solvers.lattice.tables import Tables
 from poisson_bandits.solvers.one_safe import OneSafe
 from poisson_bandits.solvers.solve import solve

@@ -11,9 +11,8 @@ from poisson_bandits.model.checks import InputError, count
 from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.model.text import Account, figure, percent, table
 from poisson_bandits.progress import thread_count
-from poisson_bandits.solvers.lattice.layout import state_count
+from poisson_bandits.solvers.lattice.sizes import node_counts, state_count
 from poisson_bandits.solvers.lattice.square import Reading, Square, lay_side
-from poisson_bandits.solvers.lattice.tables import node_counts
 
 if TYPE_CHECKING:
     import xarray as xr

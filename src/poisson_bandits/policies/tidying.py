@@ -143,11 +143,14 @@ def _with_slides(course: Segments, value: _Value, slack: float) -> list[_Phase]:
         ]
         rest = [_Phase(course.rows(slice(stop, None)))]
         turns = np.bincount(kind)[kind]
-        slides = [[_slide(flicker, turns >= share * turns.max())] for share in (0.2, 0.0)]
+        slides = [[_slide(flicker, turns >= share * turns.max())] for share in (0.5, 0.2, 0.0)]
         choices = [in_turn, in_turn[::-1], *slides, [_Phase(flicker)]]
         values = np.array([value(done + choice + rest) for choice in choices])
-        if values[:-1].max() >= values[-1] - _SMOOTHING_SLACKS * slack:
-            done.extend(choices[int(np.argmax(values[:-1] >= values[:-1].max() - slack))])
+        # The simplest that will do. Actions in turn have to match a slide closely to replace it.
+        will_do = values[:-1] >= values[-1] - _SMOOTHING_SLACKS * slack
+        will_do[:2] &= values[:2] >= values[:-1].max() - slack
+        if will_do.any():
+            done.extend(choices[int(will_do.argmax())])
         else:  # it hides real phases, or an abrupt change of shares
             settle(start, (start + stop) // 2)
             settle((start + stop) // 2, stop)

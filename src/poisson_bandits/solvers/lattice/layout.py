@@ -6,8 +6,6 @@ all tables share one flat array. Two axes of a single node come first, so that e
 last two axes. Their plane is stored by anti-diagonals, whose nodes do not depend on one another.
 """
 
-import math
-
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
@@ -37,9 +35,11 @@ RING = 4
 
 @kernel
 def describe(
-    projects: Records, nodes: Integers, setting: Setting, second_order: bool, rolling: bool
+    projects: Records, nodes: Integers, setting: Setting, two_point: int, rolling: bool
 ) -> tuple[Floats, Integers, Floats, int]:
     """The axes, shape and terms of a lattice with those live nodes, and the length of its values.
+
+    The bits of ``two_point`` mark the axes that are first order.
 
     With ``rolling`` the last table serves only to find the value at the start. It keeps its latest
     diagonals if it is a single plane, and else the latest nodes of its first axis. Vector loads
@@ -58,7 +58,7 @@ def describe(
             z = a - DUMMIES
             shape[a, SIZE] += nodes[z]
             place_nodes(axes[a], nodes[z], projects, z, setting)
-            link_nodes(axes[a], nodes[z], projects[z], setting[1], second_order)
+            link_nodes(axes[a], nodes[z], projects[z], setting[1], not two_point >> z & 1)
             terms[a, KNOWN], terms[a, COST] = projects[z].reward, projects[z].attention_cost
     start, states = PADDING, 1
     for rank in range(DUMMIES, top + 1):
@@ -104,22 +104,6 @@ def position(shape: Integers, rank: int, nodes: Integers) -> int:
     start = shape[rank, START] + plane * shape[rank - 2, SIZE] * shape[rank - 1, SIZE]
     found: int = start + shape[rank, DIAGONALS + row + lane] + lane
     return found
-
-
-def state_count(nodes: list[int]) -> int:
-    """The number of states in all tables, with that many live nodes on each axis."""
-    states = total = 1
-    for count in nodes:
-        states *= count + 1
-        total += states
-    return total
-
-
-def rolling_count(nodes: list[int]) -> int:
-    """About how many of those states are in memory at once if the last table rolls."""
-    last = math.prod(count + 1 for count in nodes)
-    kept = last * min((RING + 1) / (nodes[0] + 1), 1) if len(nodes) > 2 else 0
-    return state_count(nodes) - last + int(kept)
 
 
 @formula

@@ -13,15 +13,17 @@ from poisson_bandits.progress import thread_count
 from poisson_bandits.solvers.answer import DEFAULT_TOLERANCES, Answer, Request, error_target
 from poisson_bandits.solvers.lattice.lookup import values_at
 from poisson_bandits.solvers.lattice.policy import CellPolicy
-from poisson_bandits.solvers.lattice.refinement import (
+from poisson_bandits.solvers.lattice.refinement import least_resolution, refine
+from poisson_bandits.solvers.lattice.sizes import (
     BUDGET,
+    MOST_KEPT,
     drifting_axes,
     finest_within,
-    first_resolutions,
-    refine,
+    node_counts,
+    state_count,
     states,
 )
-from poisson_bandits.solvers.lattice.tables import MOST_KEPT, Tables, lattice_value
+from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
 
 _PLAN_RESOLUTIONS = 1024, 4096
 _PLAN_STATES = 1_100_000
@@ -33,34 +35,29 @@ class Lattice(Answer):
 
     @staticmethod
     def obstacle(arrays: Arrays) -> str | None:
-        if states(arrays, first_resolutions(arrays)[-1]) > MOST_KEPT:
+        if states(arrays, least_resolution(arrays)) > MOST_KEPT:
             return f"a lattice over its {len(arrays.contenders)} uncertain projects is too large"
         return None
 
     @classmethod
     def suits(cls, arrays: Arrays) -> bool:
         return len(arrays.contenders) < len(DEFAULT_TOLERANCES) or (
-            states(arrays, first_resolutions(arrays)[-1]) <= BUDGET
+            states(arrays, least_resolution(arrays)) <= BUDGET
         )
 
     def __init__(self, arrays: Arrays, request: Request) -> None:
         super().__init__(arrays, request)
-        gain, self.error, self._solved_at, tables = refine(arrays, request)
+        gain, self.error, self._nodes = refine(arrays, request)
         self.value = arrays.baseline + min(max(gain, 0.0), arrays.stake)
-        if tables and tables.resolution == self._plan_resolution():
-            self.tables = tables
 
     @cached_property
     def tables(self) -> Tables:
-        """The lattice behind the plan."""
-        return Tables(self.arrays, self._plan_resolution(), threads=thread_count(self.threads))
-
-    def _plan_resolution(self) -> int:
-        """A plan gains from a finer lattice than the value needs, while that is cheap."""
-        low, high = _PLAN_RESOLUTIONS
-        if states(self.arrays, self._solved_at) >= _PLAN_STATES:
-            return min(self._solved_at, high, finest_within(self.arrays, MOST_KEPT))
-        return min(max(self._solved_at, min(finest_within(self.arrays, _PLAN_STATES), low)), high)
+        """The lattice behind the plan: as large as the value needed, or larger if that is cheap."""
+        arrays, (low, high) = self.arrays, _PLAN_RESOLUTIONS
+        size = min(max(state_count(self._nodes), _PLAN_STATES), MOST_KEPT)
+        resolution = min(finest_within(arrays, size), max([low, *self._nodes]), high)
+        resolution = max(resolution, least_resolution(arrays))
+        return Tables(arrays, resolution, threads=thread_count(self.threads))
 
     def find_policy(self) -> Policy:
         arrays, tables = self.arrays, self.tables
@@ -93,7 +90,8 @@ class Lattice(Answer):
         finest = finest_within(arrays, math.inf if len(arrays.contenders) <= 2 else BUDGET)
         resolution = min(self.tables.resolution, finest)
         while True:
-            gain, _ = lattice_value(arrays, resolution, self.threads, second_order=False)
+            nodes = node_counts(arrays, resolution)
+            gain = lattice_value(arrays, nodes, range(len(nodes)), self.threads)
             upper = arrays.baseline + min(gain, arrays.stake) + 10 * arrays.rounding
             excess = (upper - self.value) / width if width else 0.0
             if excess <= 1 or resolution == finest:

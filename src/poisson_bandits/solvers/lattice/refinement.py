@@ -3,27 +3,27 @@
 With n nodes an axis, the error is about c / n^2. Each pair of lattices gives an estimate of c,
 and the newest is used to extrapolate. But c wanders as kinks fall between different nodes, so the
 error reported is a multiple of the range of recent estimates and of their size, plus an allowance
-for phases too short for any of the lattices to have seen. Where the proved upper bound rules such
-phases out, the allowance is waived. The constants were set on random problems (docs/methods.md).
+for better plans that none of the lattices was fine enough to see. The constants were set on random
+problems: see docs/methods.md.
+
+Often the value is almost linear in a belief. That axis is then pinned at a few nodes, with
+two-point differences. They err upwards and regularly, so they hide nothing and need no allowance.
 """
 
-import bisect
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from poisson_bandits.model.arrays import Arrays
-from poisson_bandits.progress import tracking
+from poisson_bandits.progress import Report, tracking
 from poisson_bandits.solvers.answer import DEFAULT_TOLERANCES, Request, error_target, out_of_reach
-from poisson_bandits.solvers.lattice.layout import rolling_count, state_count
-from poisson_bandits.solvers.lattice.tables import Tables, lattice_value, node_counts
-
-_MOST_STATES = 1_000_000_000  # some seconds of work
-_MOST_IN_MEMORY = 200_000_000  # 1.6 GB
-_MOST_IN_ONE_CALL = 300_000_000  # two projects take one call, which Ctrl-C cannot cut short
-BUDGET = 30_000_000  # states, for work that has no tolerance to meet
-_MOST_NODES = 2**20
+from poisson_bandits.solvers.lattice.sizes import (
+    BUDGET,
+    drifting_axes,
+    finest_within,
+    fits,
+    node_counts,
+)
+from poisson_bandits.solvers.lattice.tables import lattice_value
 
 
 class _Schedule(NamedTuple):
@@ -44,128 +44,162 @@ _SCHEDULES = (
     _Schedule((4, 6, 8, 11), 11, 2.0, 1.5, 0.15, 3.0, (1.25, 1.7)),
 )
 _WITH_TERMS = 1.6  # costs and proof bring sharper kinks
-_ABOVE_GAP = 4.0  # the error reported, over the gap to the upper bound
+_PINNED_SHARE = 0.3  # of the tolerance, for the pinned axes together
+_PINNED_SAFETY = 2.0
 
 
 class Refined(NamedTuple):
-    """The value from the baseline, its error, the last resolution, and its tables if large."""
+    """The value from the baseline, its error, and the nodes of the last lattice."""
 
     value: float
     error: float
-    resolution: int
-    tables: Tables | None
+    nodes: list[int]
 
 
-def drifting_axes(arrays: Arrays) -> int:
-    return node_counts(arrays, 0).count(0)
-
-
-def first_resolutions(arrays: Arrays) -> tuple[int, ...]:
-    return _schedule(arrays).first if drifting_axes(arrays) else (1,)
-
-
-def states(arrays: Arrays, resolution: int) -> int:
-    return state_count(node_counts(arrays, resolution))
-
-
-def fits(arrays: Arrays, resolution: int) -> bool:
-    """Whether a lattice is within the limits of time and memory."""
-    nodes = node_counts(arrays, resolution)
-    most = _MOST_IN_ONE_CALL if len(nodes) <= 2 else _MOST_STATES
-    small = resolution <= _MOST_NODES and state_count(nodes) <= most
-    return small and rolling_count(nodes) <= _MOST_IN_MEMORY
-
-
-def finest_within(arrays: Arrays, most_states: float = math.inf) -> int:
-    """The highest resolution that fits and has no more than that many states."""
-    return 1 + bisect.bisect(
-        range(2, _MOST_NODES + 1),
-        False,
-        key=lambda resolution: (
-            states(arrays, resolution) > most_states or not fits(arrays, resolution)
-        ),
-    )
+def least_resolution(arrays: Arrays) -> int:
+    """The finest of the lattices that are always solved."""
+    return _schedule(len(drifting_axes(arrays))).first[-1]
 
 
 def refine(arrays: Arrays, request: Request) -> Refined:
-    rounding = arrays.rounding + 2e-15 * abs(arrays.floor)
     with tracking(request.progress, "Solving") as report:
-        solved = partial(lattice_value, arrays, threads=request.threads, report=report)
-        if drifting_axes(arrays):
-            return _extrapolated(arrays, request.tol, solved, rounding)
-        value, tables = solved(1)
-        return Refined(value, rounding, 1, tables)
+        return _Refinement(arrays, request, report).run()
 
 
-def _schedule(arrays: Arrays) -> _Schedule:
-    return _SCHEDULES[min(drifting_axes(arrays), len(_SCHEDULES)) - 1]
+def _schedule(drifting: int) -> _Schedule:
+    return _SCHEDULES[min(drifting, len(_SCHEDULES)) - 1]
 
 
-def _extrapolated(
-    arrays: Arrays,
-    asked: float | None,
-    solved: Callable[..., tuple[float, Tables | None]],
-    rounding: float,
-) -> Refined:
-    schedule, size, stake = _schedule(arrays), len(arrays.contenders), arrays.stake
-    caution = _WITH_TERMS if arrays.has_terms else 1.0
-    best_effort = asked is None and size >= len(DEFAULT_TOLERANCES)
-    tol = asked or DEFAULT_TOLERANCES[min(size, len(DEFAULT_TOLERANCES) - 1)]
-    most_states = BUDGET if best_effort else math.inf
+class _Refinement:
+    def __init__(self, arrays: Arrays, request: Request, report: Report) -> None:
+        self.arrays, self.threads, self.report = arrays, request.threads, report
+        self.drifting = drifting_axes(arrays)
+        self.schedule = _schedule(len(self.drifting))
+        self.caution = _WITH_TERMS if arrays.has_terms else 1.0
+        self.rounding = arrays.rounding + 2e-15 * abs(arrays.floor)
+        many = len(arrays.contenders) >= len(DEFAULT_TOLERANCES)
+        self.best_effort = many and request.tol is None
+        self.tol = request.tol or DEFAULT_TOLERANCES[-1 if many else len(arrays.contenders)]
+        self.most_states = BUDGET if self.best_effort else math.inf
+        self.trusted = self.schedule.trusted
+        if many:  # balanced projects can leave few nodes for the others
+            self.trusted = min(self.trusted, finest_within(arrays, self.most_states) * 9 // 10)
+        self.pinned: dict[int, int] = {}
+        self.resolution, self.latest, self.pinned_error = 0, 0.0, 0.0
+        self.pairs: list[tuple[int, float]] = []  # the finer resolution of each, and its c
 
-    trusted = schedule.trusted
-    if size >= len(DEFAULT_TOLERANCES):  # balanced projects can leave few nodes for the others
-        trusted = min(trusted, finest_within(arrays, most_states) * 9 // 10)
+    def run(self) -> Refined:
+        if not self.drifting:
+            return Refined(self._value(1, {}), self.rounding, node_counts(self.arrays, 1))
+        for resolution in self.schedule.first:
+            self._solve(resolution)
+        value, seen, target = self._estimate()
+        if 100 * seen < target * self.resolution**2:
+            # The value may be linear in every belief, which the upper bound would confirm.
+            gap = abs(
+                self._value(self.resolution, dict.fromkeys(self.drifting, self.resolution)) - value
+            )
+            if 100 * gap < target:
+                return self._result(
+                    value, 4 * max(gap, seen / self.resolution**2, 1e-5 * target), target
+                )
 
-    resolution, *pending = schedule.first
-    latest, _ = solved(resolution)
-    pairs: list[tuple[int, float]] = []  # the finer resolution of each, and its estimate of c
-    while True:
-        coarser, earlier, resolution = resolution, latest, pending.pop(0)
-        tables = None  # so that two large lattices never share the memory
-        latest, tables = solved(resolution)
-        change = earlier - latest if abs(earlier - latest) > rounding else 0.0
-        pairs.append((resolution, change / (coarser**-2 - resolution**-2)))
-        if pending:
-            continue
+        if self.resolution < self.trusted or seen + self._allowance() > target * self.resolution**2:
+            self._pin(seen + self._allowance(), target)
+            if self.pinned:  # so far they were second order, so nothing is known of them yet
+                self._solve(
+                    self._following(seen + self._allowance(), target) or self.resolution + 1
+                )
 
-        recent = [c for finer, c in pairs if finer * schedule.memory >= resolution]
+        while True:
+            value, seen, target = self._estimate()
+            constant = seen + self._allowance()
+            error = constant / self.resolution**2
+            if self.resolution >= self.trusted and error + self.pinned_error <= target:
+                self._check_pins()
+                if error + self.pinned_error <= target:
+                    return self._result(value, error + self.pinned_error, target)
+                if self.pinned_error > 2 * _PINNED_SHARE * target:  # finer lattices show a bend
+                    self.pinned, self.pinned_error = {}, 0.0
+                    constant = seen + self._allowance()
+            following = self._following(constant, target)
+            if following is None:
+                self._check_pins()
+                return self._result(value, error + self.pinned_error, target)
+            self._solve(following)
+
+    def _value(self, resolution: int, pinned: dict[int, int]) -> float:
+        nodes = node_counts(self.arrays, resolution, pinned)
+        return lattice_value(self.arrays, nodes, pinned, self.threads, self.report)
+
+    def _solve(self, resolution: int) -> None:
+        value = self._value(resolution, self.pinned)
+        if self.resolution:
+            change = self.latest - value if abs(self.latest - value) > self.rounding else 0.0
+            self.pairs.append((resolution, change / (self.resolution**-2 - resolution**-2)))
+        self.resolution, self.latest = resolution, value
+
+    def _estimate(self) -> tuple[float, float, float]:
+        """The extrapolated value, the c that covers what the pairs show, and the error to reach."""
+        schedule, arrays = self.schedule, self.arrays
+        recent = [c for finer, c in self.pairs if finer * schedule.memory >= self.resolution]
         low, high = min(recent), max(recent)
-        seen = caution * (schedule.per_range * (high - low) + schedule.per_size * max(high, -low))
-        constant = seen + caution * schedule.unseen * stake
-        value, error = latest - recent[-1] / resolution**2, constant / resolution**2
-        target = max(
-            0.999 * error_target(arrays, tol, arrays.baseline + value) - rounding, rounding
-        )
-        if resolution < trusted:
-            error = math.inf
-        if resolution == schedule.first[-1] and 100 * seen / resolution**2 < target < error:
-            gap = abs(solved(resolution, second_order=False)[0] - value)
-            if gap < target / 100:
-                error = _ABOVE_GAP * max(gap, seen / resolution**2, 1e-5 * target)
-        error = min(error, stake)
-        # Where the tolerance leaves room, a second margin costs nothing.
-        found = Refined(value, max(error, min(2 * error, target)) + rounding, resolution, tables)
-        if error <= target:
-            return found
+        seen = schedule.per_range * (high - low) + schedule.per_size * max(high, -low)
+        value = self.latest - recent[-1] / self.resolution**2
+        target = 0.999 * error_target(arrays, self.tol, arrays.baseline + value) - self.rounding
+        return value, self.caution * seen, max(target, self.rounding)
 
-        needed = max(math.ceil(1.02 * math.sqrt(constant / target)), trusted)
-        least, most = (math.ceil(factor * resolution) for factor in schedule.growth)
+    def _allowance(self) -> float:
+        share = 1 - len(self.pinned) / len(self.drifting)
+        return self.caution * self.schedule.unseen * self.arrays.stake * math.sqrt(share)
+
+    def _pin(self, constant: float, target: float) -> None:
+        """Try two-point differences on each axis, and pin those that would need few nodes."""
+        coarse, count = self.resolution, len(self.drifting)
+        needed = max(math.sqrt(constant / target), self.trusted)
+        if count < 2 or (needed / coarse) ** count < 2 * count:
+            return  # the trials would cost more than they could save
+        # Their error falls as 1 / n.
+        slopes = {
+            axis: _PINNED_SAFETY * coarse * abs(self._value(coarse, {axis: coarse}) - self.latest)
+            for axis in self.drifting
+        }
+        each = _PINNED_SHARE * target / (count - 1)
+        for axis in sorted(slopes, key=slopes.__getitem__)[:-1]:
+            nodes = max(math.ceil(slopes[axis] / each), coarse * 3 // 4)
+            if nodes < 0.5 * needed:
+                self.pinned[axis] = nodes
+                self.pinned_error += slopes[axis] / nodes
+
+    def _check_pins(self) -> None:
+        """Measure the pinned axes' error beside the finest lattice, by halving their nodes."""
+        if self.pinned:
+            halved = {axis: count // 2 for axis, count in self.pinned.items()}
+            change = abs(self._value(self.resolution, halved) - self.latest)
+            self.pinned_error = max(self.pinned_error, _PINNED_SAFETY * change)
+
+    def _following(self, constant: float, target: float) -> int | None:
+        """The next resolution. None if a fixed budget of work is spent."""
+        arrays, resolution = self.arrays, self.resolution
+        needed = math.ceil(1.02 * math.sqrt(constant / (target - self.pinned_error)))
+        least, most = (math.ceil(factor * resolution) for factor in self.schedule.growth)
+        needed = max(needed, self.trusted)
         following = max(needed, least)
         if following > most:  # leave room for a last step that is not too small
             following = max(min(most, needed * resolution // least), least)
-        largest = max(needed, following)
-        if not fits(arrays, largest) or states(arrays, largest) > most_states:
-            finest = finest_within(arrays, most_states)
-            exhausted = finest < 1.1 * resolution
-            if best_effort and exhausted:
-                return found
-            # The estimate of c may yet fall, so a near miss is worth a try.
-            if not best_effort and (exhausted or needed > 2 * finest):
-                reason = (
-                    f"needs more than the {states(arrays, finest):.1e} states that fit the limits"
-                )
-                raise out_of_reach(tol, reason, 1.5 * constant / finest**2 / stake)
-            following = min(following, finest)
-        pending.append(following)
-        del found
+        if fits(node_counts(arrays, max(needed, following), self.pinned), self.most_states):
+            return following
+        finest = finest_within(arrays, self.most_states, self.pinned)
+        exhausted = finest < 1.1 * resolution
+        if self.best_effort:
+            return None if exhausted else min(following, finest)
+        if exhausted or needed > 2 * finest:  # c may yet fall, so a near miss is worth a try
+            reason = "needs a lattice beyond the limits of a billion states and 1.6 GB"
+            feasible = 1.5 * constant / finest_within(arrays) ** 2
+            raise out_of_reach(self.tol, reason, feasible / arrays.stake)
+        return min(following, finest)
+
+    def _result(self, value: float, error: float, target: float) -> Refined:
+        # Where the tolerance leaves room, a second margin costs nothing.
+        error = min(max(error, min(2 * error, target)), self.arrays.stake) + self.rounding
+        return Refined(value, error, node_counts(self.arrays, self.resolution, self.pinned))

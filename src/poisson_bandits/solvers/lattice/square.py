@@ -74,11 +74,11 @@ class Square(Tables):
         self._sides, self._mute = sides, mute
         super().__init__(arrays, resolution, threads=threads)
 
-    def _lay_out(self, nodes: list[int], second_order: bool) -> list[int]:
+    def _lay_out(self, nodes: list[int]) -> None:
         arrays = self.arrays
         for z, side in self._sides.items():
             nodes[arrays.contenders.index(z)] = len(side.log_odds)
-        super()._lay_out(nodes, second_order)
+        super()._lay_out(nodes)
         for z, side in self._sides.items():
             project = arrays.projects[z : z + 1].copy()
             if z in self._mute:
@@ -86,7 +86,6 @@ class Square(Tables):
             axis = self.axes[DUMMIES + arrays.contenders.index(z)]
             axis[:, 1:] = 0.0
             _link(axis, side.log_odds, project, arrays.discount_rate)
-        return nodes
 
     def read(self, first: int, second: int, size: int) -> Reading:
         """The map over those two projects. Along one that has no side, nothing changes."""

@@ -1,0 +1,65 @@
+"""How large a lattice is, and how large it may be."""
+
+import bisect
+import math
+from collections.abc import Mapping
+
+from poisson_bandits.model.arrays import Arrays
+from poisson_bandits.solvers.lattice.layout import RING
+
+BUDGET = 30_000_000  # states, for work that has no tolerance to meet
+MOST_KEPT = 100_000_000  # states that are kept whole, for a policy: 0.8 GB
+_MOST_STATES = 1_000_000_000  # some seconds of work
+_MOST_IN_MEMORY = 200_000_000  # 1.6 GB
+_MOST_IN_ONE_CALL = 300_000_000  # two projects take one call, which Ctrl-C cannot cut short
+_MOST_NODES = 2**20
+
+Pinned = Mapping[int, int]
+"""Axes that keep a node count of their own, whatever the resolution."""
+
+
+def node_counts(arrays: Arrays, resolution: int, pinned: Pinned | None = None) -> list[int]:
+    """The live nodes on each axis. A belief that silence does not move needs only one."""
+    contenders = [arrays.ranked[z] for z in arrays.contenders]
+    nodes = [1 if p.good_rate == p.bad_rate else resolution for p in contenders]
+    for axis, count in (pinned or {}).items():
+        nodes[axis] = count
+    return nodes
+
+
+def drifting_axes(arrays: Arrays) -> list[int]:
+    return [axis for axis, count in enumerate(node_counts(arrays, 0)) if not count]
+
+
+def state_count(nodes: list[int]) -> int:
+    """The number of states in all tables."""
+    states = total = 1
+    for count in nodes:
+        states *= count + 1
+        total += states
+    return total
+
+
+def states(arrays: Arrays, resolution: int) -> int:
+    return state_count(node_counts(arrays, resolution))
+
+
+def fits(nodes: list[int], most_states: float = math.inf) -> bool:
+    """Whether finding a lattice's value is within the limits of time and memory."""
+    total = state_count(nodes)
+    if len(nodes) <= 2:
+        return total <= min(most_states, _MOST_IN_ONE_CALL) and max(nodes, default=0) <= _MOST_NODES
+    dropped = math.prod(count + 1 for count in nodes[1:]) * max(nodes[0] - RING, 0)
+    small = total <= min(most_states, _MOST_STATES) and max(nodes) <= _MOST_NODES
+    return small and total - dropped <= _MOST_IN_MEMORY
+
+
+def finest_within(
+    arrays: Arrays, most_states: float = math.inf, pinned: Pinned | None = None
+) -> int:
+    """The highest resolution that fits and has no more than that many states."""
+
+    def too_large(resolution: int) -> bool:
+        return not fits(node_counts(arrays, resolution, pinned), most_states)
+
+    return 1 + bisect.bisect(range(2, _MOST_NODES + 1), False, key=too_large)
