@@ -7,7 +7,7 @@ from poisson_bandits.policies.policy import Policy, Segments
 from poisson_bandits.solvers.approximate.index import IndexRule
 from poisson_bandits.solvers.approximate.smoothing import smoothed
 from poisson_bandits.solvers.lattice.policy import CellPolicy
-from poisson_bandits.solvers.lattice.refinement import finest_within, states
+from poisson_bandits.solvers.lattice.sizes import finest_within, states
 from poisson_bandits.solvers.lattice.tables import Tables
 
 _MOST_STATES = 2_100_000  # enough for eight drifting beliefs

@@ -6,8 +6,8 @@ error reported is a multiple of the range of recent estimates and of their size,
 for better plans that none of the lattices was fine enough to see. The constants were set on random
 problems: see docs/methods.md.
 
-Often the value is almost linear in a belief. That axis is then pinned at a few nodes, with
-two-point differences. They err upwards and regularly, so they hide nothing and need no allowance.
+Often the value is almost linear in a belief. Among three or more, that axis is pinned at a few nodes
+with two-point differences. They err upwards and regularly, so they hide nothing.
 """
 
 import math
@@ -44,7 +44,8 @@ _SCHEDULES = (
     _Schedule((4, 6, 8, 11), 11, 2.0, 1.5, 0.15, 3.0, (1.25, 1.7)),
 )
 _WITH_TERMS = 1.6  # costs and proof bring sharper kinks
-_PINNED_SHARE = 0.3  # of the tolerance, for the pinned axes together
+_OVERSHOOT = 1.06  # to fall just short of the tolerance costs a whole lattice more
+_PINNED_SHARE = 0.4  # of the tolerance, for the pinned axes together
 _PINNED_SAFETY = 2.0
 
 
@@ -157,7 +158,7 @@ class _Refinement:
         """Try two-point differences on each axis, and pin those that would need few nodes."""
         coarse, count = self.resolution, len(self.drifting)
         needed = max(math.sqrt(constant / target), self.trusted)
-        if count < 2 or (needed / coarse) ** count < 2 * count:
+        if count < 3 or (needed / coarse) ** count < 2 * count:
             return  # the trials would cost more than they could save
         # Their error falls as 1 / n.
         slopes = {
@@ -181,12 +182,13 @@ class _Refinement:
     def _following(self, constant: float, target: float) -> int | None:
         """The next resolution. None if a fixed budget of work is spent."""
         arrays, resolution = self.arrays, self.resolution
-        needed = math.ceil(1.02 * math.sqrt(constant / (target - self.pinned_error)))
+        needed = math.ceil(_OVERSHOOT * math.sqrt(constant / (target - self.pinned_error)))
         least, most = (math.ceil(factor * resolution) for factor in self.schedule.growth)
         needed = max(needed, self.trusted)
-        following = max(needed, least)
-        if following > most:  # leave room for a last step that is not too small
-            following = max(min(most, needed * resolution // least), least)
+        following = needed
+        while following > most:  # take the short step first, while lattices are cheap
+            following = math.ceil(following / self.schedule.growth[1])
+        following = max(following, least)
         if fits(node_counts(arrays, max(needed, following), self.pinned), self.most_states):
             return following
         finest = finest_within(arrays, self.most_states, self.pinned)
