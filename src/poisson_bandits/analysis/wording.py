@@ -169,7 +169,10 @@ def _worth(advice: "Advice") -> Iterator[str]:
     elif problem.stake:
         yield "Within the error, that is the same as never learning."
     if solution.method == "approximate" and problem.stake:
-        yield solution.verdict
+        yield (
+            f"Full information would be worth {rounded(problem.full_information, 4)}, against "
+            f"{rounded(problem.never_learning, 4)} for never learning. {solution.verdict}"
+        )
 
 
 def _why(advice: "Advice") -> Iterator[str]:
