@@ -145,7 +145,8 @@ class Relaxation:
                 behind, ahead = gaps[:-1], gaps[1:]
                 bend = usage[nodes, _AHEAD] / ahead + usage[nodes, _BEHIND] / behind
                 speed = abs(project.good_rate - project.bad_rate) * fading * (1 - fading)
-                steps[z] = speed * bend.clip(0) * ahead / (ahead + behind)
+                # A long shot's value bends near its prior, not evenly on the way to certainty.
+                steps[z] = speed * bend.clip(0) * (ahead / (ahead + behind)).clip(0.1)
         worths = usage[: 2 * len(self.sources), _WORTH].reshape(-1, 2).sum(axis=1)
         return steps, dict(zip(self.sources.tolist(), worths.tolist(), strict=True))
 

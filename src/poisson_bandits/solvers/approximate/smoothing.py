@@ -4,6 +4,8 @@ There is no cheap value to judge by here, as ``policies.tidying`` needs. So the 
 still rides on the course: the weight of the future times a bound on the value of information.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from poisson_bandits.model.arrays import Arrays, Floats
@@ -11,9 +13,22 @@ from poisson_bandits.policies.policy import Segments, chances, changes
 from poisson_bandits.policies.tidying import MOST_PHASES
 
 # Lengths are falls in the cube root of the share still riding, in which chords are about equal.
-_LONGEST_GAP = 0.2  # an action that comes back sooner, twice, is part of a slide
+_LONGEST_GAP = 0.2  # an action that comes back sooner is part of a slide
 _PIECE = 0.03
 _SLIGHT = 2e-3  # of the stake; a phase on which less rides is dropped
+
+
+class _Outlook(NamedTuple):
+    """As each segment of a course begins. The first two end with a 0 for after the last."""
+
+    weight: Floats  # the discount factor times the probability of silence
+    riding: Floats
+    payoffs: Floats
+
+    @property
+    def progress(self) -> Floats:
+        progress: Floats = np.cbrt(self.riding / (self.riding[0] or 1.0))
+        return progress
 
 
 def smoothed(arrays: Arrays, course: Segments, origin: Floats) -> Segments:
@@ -21,19 +36,18 @@ def smoothed(arrays: Arrays, course: Segments, origin: Floats) -> Segments:
     course = course.endless()
     if len(course.holds) == 1:
         return course
-    pieces = np.ceil(-np.diff(_progress(arrays, course, origin)) / _PIECE).astype(int).clip(1)
-    pieces[-1] = 1
+    lengths = -np.diff(_outlook(arrays, course, origin).progress)
+    pieces = np.append(np.ceil(lengths[:-1] / _PIECE).clip(1), 1).astype(int)
+    course = course._replace(holds=course.holds / pieces)
     course = Segments(*(np.repeat(part, pieces, axis=0) for part in course))
-    course.holds[:] /= np.repeat(pieces, pieces)
 
-    progress = _progress(arrays, course, origin)
+    progress = _outlook(arrays, course, origin).progress
     exploit, free = (_blended(shares, course.holds, progress) for shares in course[:2])
     course = Segments(exploit, free, course.holds).compacted()
-    return _pruned(arrays, course, _riding(arrays, course, origin)).compacted()
+    return _pruned(arrays, course, _outlook(arrays, course, origin)).compacted()
 
 
-def _riding(arrays: Arrays, course: Segments, origin: Floats) -> Floats:
-    """The most that is still to be won or lost as each segment begins, and 0 after the last."""
+def _outlook(arrays: Arrays, course: Segments, origin: Floats) -> _Outlook:
     projects, live = arrays.projects, np.isfinite(origin) & arrays.projects["contender"]
     spent = course.spent(arrays.entanglement) * live
     good, bad = chances(arrays, origin + spent)
@@ -41,15 +55,9 @@ def _riding(arrays: Arrays, course: Segments, origin: Floats) -> Floats:
     silence += bad[0] * np.exp(-projects["bad_rate"] * spent)
     weight = silence.prod(axis=1) * np.exp(-arrays.discount_rate * course.starts())
     doubt = good * np.where(projects["needs_proof"], 1.0, bad)
-    stakes = doubt @ (live * (projects["reward"] - projects["bad_reward"]))
-    riding = weight * (stakes + course.free @ projects["attention_cost"])
-    return np.maximum.accumulate(np.append(riding, 0.0)[::-1])[::-1]
-
-
-def _progress(arrays: Arrays, course: Segments, origin: Floats) -> Floats:
-    riding = _riding(arrays, course, origin)
-    progress: Floats = np.cbrt(riding / (riding[0] or 1.0))
-    return progress
+    riding = np.append(weight * (doubt @ (live * (projects["reward"] - projects["bad_reward"]))), 0)
+    payoffs = good * projects["reward"] + bad * projects["bad_reward"]
+    return _Outlook(np.append(weight, 0), np.maximum.accumulate(riding[::-1])[::-1], payoffs)
 
 
 def _blended(shares: Floats, holds: Floats, progress: Floats) -> Floats:
@@ -77,19 +85,21 @@ def _blended(shares: Floats, holds: Floats, progress: Floats) -> Floats:
     return blended
 
 
-def _pruned(arrays: Arrays, course: Segments, riding: Floats) -> Segments:
+def _pruned(arrays: Arrays, course: Segments, outlook: _Outlook) -> Segments:
     """Give the time of the slightest phase to the one before, until few are left."""
-    exploit, free, _ = course
-    slight = _SLIGHT * min(arrays.stake, riding[0])
-    while len(firsts := course.phase_starts()) > 1:
-        edges = np.append(firsts, len(exploit))
-        sizes = -np.diff(riding[edges])
-        sizes[0] = np.inf
-        if free[firsts[-1] - 1] @ arrays.projects["attention_cost"] > 0:
-            sizes[-1] = np.inf  # or a study would be paid for without end
-        k = int(sizes.argmin())
-        if sizes[k] > slight and len(firsts) <= MOST_PHASES:
+    exploit, free, costs = course.exploit, course.free, arrays.projects["attention_cost"]
+    slight = _SLIGHT * min(arrays.stake, outlook.riding[0])
+    while len(starts := course.phase_starts()) > 1:
+        firsts, stops = starts[1:], np.append(starts[2:], len(exploit))
+        flows = ((exploit[firsts] - exploit[firsts - 1]) * outlook.payoffs[firsts]).sum(axis=1)
+        flows -= (free[firsts] - free[firsts - 1]) @ costs
+        losses = (outlook.weight[firsts] - outlook.weight[stops]) * flows.clip(0)
+        losses += outlook.riding[firsts] - outlook.riding[stops]
+        if free[firsts[-1] - 1] @ costs > 0:
+            losses[-1] = np.inf  # or a study would be paid for without end
+        k = int(losses.argmin())
+        if losses[k] > slight and len(starts) <= MOST_PHASES:
             break
         for shares in (exploit, free):
-            shares[edges[k] : edges[k + 1]] = shares[edges[k] - 1]
+            shares[firsts[k] : stops[k]] = shares[firsts[k] - 1]
     return course
