@@ -6,8 +6,8 @@ error reported is a multiple of the range of recent estimates and of their size,
 for better plans that none of the lattices was fine enough to see. The constants were set on random
 problems: see docs/methods.md.
 
-Often the value is almost linear in a belief. Among three or more, that axis is pinned at a few nodes
-with two-point differences. They err upwards and regularly, so they hide nothing.
+Often the value is almost linear in a belief. Among three or more, that axis is pinned at a few
+nodes with two-point differences. They err upwards and regularly, so they hide nothing.
 """
 
 import math
@@ -45,8 +45,8 @@ _SCHEDULES = (
 )
 _WITH_TERMS = 1.6  # costs and proof bring sharper kinks
 _OVERSHOOT = 1.06  # to fall just short of the tolerance costs a whole lattice more
-_PINNED_SHARE = 0.4  # of the tolerance, for the pinned axes together
-_PINNED_SAFETY = 2.0
+_PINNED_SHARE = 0.45  # of the tolerance, for the pinned axes together
+_PINNED_SAFETY = 3.0
 
 
 class Refined(NamedTuple):
