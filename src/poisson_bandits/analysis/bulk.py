@@ -1,7 +1,7 @@
 """The closed forms over a whole grid, with no ``Problem`` a cell.
 
-The kernel sizes a cell up as ``model.arrays.Arrays`` does, and calls the formulas that the methods
-``one_safe`` and ``two_risky`` call. It leaves every other cell, valid or not, to ``solve``.
+The kernel calls the formulas that the methods ``one_safe`` and ``two_risky`` call. It leaves every
+other cell, valid or not, to ``solve``.
 """
 
 import math
@@ -12,24 +12,24 @@ import numpy as np
 
 from poisson_bandits.analysis.cells import Axis
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.formulas.one_safe import optimal_gain
 from poisson_bandits.model.arrays import PROJECT, Floats, Integers, Records
+from poisson_bandits.model.assessment import assess, contends
 from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import logit
+from poisson_bandits.model.project import complement, logit
 from poisson_bandits.progress import Report
-from poisson_bandits.solvers.two_risky import best_plan
+from poisson_bandits.solvers.one_safe import beside_known
+from poisson_bandits.solvers.two_risky import best_plan, is_papers_case
 
 OUTPUTS = ("value", "error", "npv", "stake")
 
 # A cell is a row of these for each project, and a last row of the settings.
 _FIELDS = ("prior", "reward", "bad_reward", "good_rate", "bad_rate")
-_COLUMNS = (*_FIELDS, "log_odds", "doubt")
+_COLUMNS = (*_FIELDS, "log_odds", "doubt", "needs_proof")
+_ROW = np.dtype([(column, np.float64) for column in _COLUMNS])
 _PRIOR, _REWARD, _BAD_REWARD, _GOOD_RATE, _BAD_RATE, _LOG_ODDS, _DOUBT = range(7)
 _SETTINGS = ("discount_rate", "entanglement")
 _CHUNK = 2**15
-
-formula(logit)
 
 
 def closed_forms(
@@ -59,7 +59,13 @@ def closed_forms(
 
     def fill(begin: int) -> None:
         index = np.array(np.unravel_index(begin, tuple(shape)))
-        scratch = cell.copy(), np.arange(len(cell) - 1), np.zeros(2, PROJECT)
+        own = cell.copy()
+        scratch = (
+            own,
+            own[:-1].view(_ROW).ravel(),
+            np.zeros(len(own) - 1, _ROW),
+            np.zeros(2, PROJECT),
+        )
         _fill(*grid, index, *scratch, found, begin, min(begin + _CHUNK, size))
 
     with ThreadPoolExecutor(threads) as pool:
@@ -78,24 +84,28 @@ def _fill(
     values: Floats,
     index: Integers,
     cell: Floats,
-    order: Integers,
+    projects: Records,
+    ranked: Records,
     pair: Records,
     found: Floats,
     begin: int,
     end: int,
 ) -> None:
-    """A link is an axis, where its values start, and the row and column that they go to."""
+    """A link is an axis, where its values start, and the row and column that they go to.
+
+    ``projects`` is a view of the cell's rows.
+    """
     for at in range(begin, end):
         for k in range(len(links)):
             z, column = links[k, 2], links[k, 3]
             value = values[links[k, 1] + index[links[k, 0]]]
-            if column == _PRIOR and z < len(order) and value != cell[z, _PRIOR]:
+            if column == _PRIOR and z < len(projects) and value != cell[z, _PRIOR]:
                 cell[z, _LOG_ODDS] = log_odds = logit(value)
-                cell[z, _DOUBT] = 1 - value if value < 0.99 else value * math.exp(-log_odds)
+                cell[z, _DOUBT] = complement(value, log_odds)
             cell[z, column] = value
         value = error = stake = math.nan
         if _valid(cell):
-            value, error, stake = _solve(cell, order, pair)
+            value, error, stake = _solve(projects, ranked, pair, cell[-1, 0], cell[-1, 1])
         found[0, at], found[1, at], found[3, at] = value, error, stake
         found[2, at] = value / cell[-1, 0]
         for a in range(len(shape) - 1, -1, -1):
@@ -117,83 +127,35 @@ def _valid(cell: Floats) -> bool:
 
 
 @formula
-def _rank(cell: Floats, z: int) -> tuple[float, float, float, float]:
-    return cell[z, _REWARD], cell[z, _LOG_ODDS], cell[z, _GOOD_RATE], cell[z, _BAD_RATE]
-
-
-@formula
-def _learnable(cell: Floats, z: int) -> bool:
-    in_doubt = math.isfinite(cell[z, _LOG_ODDS]) and cell[z, _REWARD] != cell[z, _BAD_REWARD]
-    return bool(in_doubt and cell[z, _GOOD_RATE] + cell[z, _BAD_RATE] > 0)
-
-
-@formula
-def _expected_excess(cell: Floats, order: Integers, favourite: int, level: float) -> float:
-    worst = -math.inf
-    for z in order:
-        if z != favourite:
-            worst = max(worst, cell[z, _REWARD if cell[z, _LOG_ODDS] == math.inf else _BAD_REWARD])
-    excess, all_bad = 0.0, 1.0
-    for z in order:
-        if z != favourite and cell[z, _REWARD] > max(worst, level):
-            excess += all_bad * cell[z, _PRIOR] * (cell[z, _REWARD] - level)
-            all_bad *= cell[z, _DOUBT]
-    return excess + all_bad * max(worst - level, 0.0)
-
-
-@formula
-def _solve(cell: Floats, order: Integers, pair: Records) -> tuple[float, float, float]:
+def _solve(
+    projects: Records, ranked: Records, pair: Records, discount_rate: float, entanglement: float
+) -> tuple[float, float, float]:
     """The value, its error and the stake; the first is NaN if no closed form applies."""
-    for k in range(1, len(order)):
-        while k and _rank(cell, order[k]) > _rank(cell, order[k - 1]):
-            order[k], order[k - 1] = order[k - 1], order[k]
-            k -= 1
-    favourite, baseline, safe, size = 0, -math.inf, -math.inf, 0.0
-    for z in order:
-        good, bad = cell[z, _PRIOR] * cell[z, _REWARD], cell[z, _DOUBT] * cell[z, _BAD_REWARD]
-        if good + bad > baseline:
-            favourite, baseline, size = z, good + bad, 0.0
-        if good + bad == baseline:
-            size = max(size, abs(good) + abs(bad))
-        safe = max(safe, cell[z, _BAD_REWARD] if _learnable(cell, z) else good + bad)
-    stake = 0.0
-    for chance, payoff in ((_PRIOR, _REWARD), (_DOUBT, _BAD_REWARD)):
-        excess = _expected_excess(cell, order, favourite, cell[favourite, payoff])
-        stake += cell[favourite, chance] * excess
-    error = 1e-13 * (size + stake) if stake else 0.0
-
+    for z in range(len(projects)):
+        place = 0
+        for other in range(len(projects)):
+            gap = projects[other].reward - projects[z].reward
+            gap = gap or projects[other].prior - projects[z].prior
+            place += gap > 0 or (gap == 0 and other < z)
+        ranked[place] = projects[z]
+    baseline, stake, guaranteed, _, error = assess(ranked, entanglement)
     contenders = high = low = 0
-    for z in order:
-        if _learnable(cell, z) and cell[z, _REWARD] > safe:
+    for z in range(len(ranked)):
+        if contends(ranked[z], entanglement, guaranteed):
             contenders, high, low = contenders + 1, low, z
-    discount_rate, entanglement = cell[-1, 0], cell[-1, 1]
-    if contenders == 0 or (contenders == 1 and cell[low, _BAD_REWARD] >= safe):
+    if contenders == 0:
         return baseline, error, stake
     if contenders == 1:
-        gain = optimal_gain(
-            cell[low, _LOG_ODDS],
-            cell[low, _REWARD] - safe,
-            safe - cell[low, _BAD_REWARD],
-            cell[low, _GOOD_RATE],
-            cell[low, _BAD_RATE],
-            discount_rate,
-            entanglement,
-        )
-        return safe + gain, error + 1e-15 * abs(safe), stake
+        value, more = beside_known(ranked[low], guaranteed, discount_rate, entanglement)
+        return value, error + more, stake
     if (
         contenders > 2
         or entanglement > 0
-        or _kind_of_news(cell, high) != _kind_of_news(cell, low)
-        or not cell[high, _BAD_REWARD] == cell[low, _BAD_REWARD] == safe
+        or not is_papers_case(ranked[high], ranked[low], guaranteed)
     ):
         return math.nan, error, stake
     for k, z in enumerate((high, low)):
-        pair[k].log_odds = cell[z, _LOG_ODDS]
-        pair[k].reward, pair[k].bad_reward = cell[z, _REWARD] - baseline, safe - baseline
-        pair[k].good_rate, pair[k].bad_rate = cell[z, _GOOD_RATE], cell[z, _BAD_RATE]
-    return baseline + best_plan(pair, discount_rate, 1e-2 * error)[0], error, stake
-
-
-@formula
-def _kind_of_news(cell: Floats, z: int) -> float:
-    return float(np.sign(cell[z, _GOOD_RATE] - cell[z, _BAD_RATE]))
+        pair[k].log_odds = ranked[z].log_odds
+        pair[k].reward, pair[k].bad_reward = ranked[z].reward - baseline, guaranteed - baseline
+        pair[k].good_rate, pair[k].bad_rate = ranked[z].good_rate, ranked[z].bad_rate
+    return baseline + best_plan(pair, discount_rate, error)[0], error, stake

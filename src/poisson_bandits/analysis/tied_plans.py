@@ -17,7 +17,7 @@ def tied_plans(solution: Solution) -> Iterator[Plan]:
     Order is free more often than one expects: while no news could change what is run, attention
     only prepares for later.
     """
-    answer, course = solution._answer, solution.policy.opening.endless()
+    answer, course = solution.answer, solution.policy.opening.endless()
     if len(solution.plan) == 1 or not answer.compares_cheaply:
         return
 

@@ -1,6 +1,5 @@
 """A problem as solvers see it: ranked, measured from a baseline, and with its contenders found."""
 
-import math
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from poisson_bandits.model.assessment import assess, contends
 from poisson_bandits.model.project import Project
 
 Floats = NDArray[np.float64]
@@ -36,6 +36,7 @@ class Arrays:
         fallback: The project that guarantees the floor.
         contenders: The projects that can be learnt about and could beat the floor. Nothing is
             lost by ignoring the others.
+        rounding: A generous bound on the rounding error of a closed-form value.
     """
 
     def __init__(
@@ -44,20 +45,12 @@ class Arrays:
         self.ranked = ranked = sorted(projects, key=_rank)
         self.discount_rate = discount_rate
         self.entanglement = entanglement
-        favourite = max((p for p in ranked if p.runnable), key=lambda p: p.expected_reward)
-        self.baseline = favourite.expected_reward
-        others = [project for project in ranked if project is not favourite]
-        self.stake = favourite.prior * _expected_excess(others, favourite.reward)
-        self.stake += favourite.doubt * _expected_excess(others, favourite.bad_reward)
-
-        learnable = [_learnable(project, entanglement) for project in ranked]
-        floor, _, self.fallback = max(
-            (p.bad_reward if learnable[z] else p.expected_reward, (not learnable[z], -z), z)
-            for z, p in enumerate(ranked)
-            if p.runnable
-        )
-        self.guaranteed, self.floor = floor, floor - self.baseline
-        self.contenders = [z for z, p in enumerate(ranked) if learnable[z] and p.reward > floor]
+        assessed = assess(ranked, entanglement)
+        self.baseline, self.stake, self.guaranteed, self.fallback, self.rounding = assessed
+        self.floor = self.guaranteed - self.baseline
+        self.contenders = [
+            z for z, p in enumerate(ranked) if contends(p, entanglement, self.guaranteed)
+        ]
 
     @cached_property
     def names(self) -> list[str]:
@@ -100,43 +93,9 @@ class Arrays:
             for p in self.ranked
         )
 
-    @property
-    def rounding(self) -> float:
-        """A generous bound on the rounding error of a closed-form value."""
-        size = max(
-            p.prior * abs(p.reward) + p.doubt * abs(p.bad_reward)
-            for p in self.ranked
-            if p.expected_reward == self.baseline
-        )
-        return 1e-13 * (size + self.stake) if self.stake else 0.0
-
 
 def _rank(p: Project) -> tuple[float, float, float, float, float, float, bool, str]:
     return (
         *(-p.reward, -p.log_odds, -p.bad_reward, -p.good_rate, -p.bad_rate),
         *(p.attention_cost, p.needs_proof, p.name),
     )
-
-
-def _learnable(project: Project, entanglement: float) -> bool:
-    """Whether attention can reveal anything of use about the project."""
-    if not project.uncertain or project.reward == project.bad_reward:
-        return False
-    if project.needs_proof:
-        return project.good_rate > 0 and entanglement < 1
-    return project.good_rate > 0 or project.bad_rate > 0
-
-
-def _expected_excess(ranked: list[Project], level: float) -> float:
-    """E[(best payoff - level)+] under full information, as a sum of positive terms."""
-    worst = -math.inf
-    for p in ranked:
-        if p.runnable:
-            worst = max(worst, p.reward if p.log_odds == math.inf else p.bad_reward)
-    excess, all_bad = 0.0, 1.0
-    for p in ranked:
-        if p.reward <= max(worst, level):
-            break
-        excess += all_bad * p.prior * (p.reward - level)
-        all_bad *= p.doubt
-    return excess + all_bad * max(worst - level, 0.0)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from poisson_bandits.compiled import formula
 from poisson_bandits.model.checks import InputError, label, number, unknown
 
 _RATE_REMEDY = "Give the rate of that verdict under full attention: 0 or more, and 0 for never."
@@ -95,7 +96,7 @@ class Project:
     @property
     def doubt(self) -> float:
         """The probability that it is bad: ``1 - prior`` without the rounding."""
-        return 1 - self.prior if self.prior < 0.99 else self.prior * math.exp(-self.log_odds)
+        return complement(self.prior, self.log_odds)
 
     @property
     def expected_reward(self) -> float:
@@ -143,6 +144,12 @@ class Project:
 FIELDS = tuple(entry.name for entry in fields(Project) if entry.init)
 
 
+@formula
+def complement(prior: float, log_odds: float) -> float:
+    return 1 - prior if prior < 0.99 else prior * math.exp(-log_odds)
+
+
+@formula
 def logit(probability: float) -> float:
     if 0 < probability < 1:
         return math.log(probability) - math.log1p(-probability)

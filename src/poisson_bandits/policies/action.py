@@ -55,5 +55,5 @@ def _nonzero(shares: Mapping[str, float]) -> dict[str, float]:
 
 
 def _shares(shares: Mapping[str, float]) -> str:
-    named = [n if s == 1 else f"{n} ({percent(s)})" for n, s in _nonzero(shares).items()]
+    named = [n if s == 1 else f"{n} ({percent(round(s, 3))})" for n, s in _nonzero(shares).items()]
     return listing(named) or "nothing"

@@ -22,13 +22,14 @@ class Solution(Account):
         value: The flow equivalent: a constant flow x is worth x.
         error: The true value lies within ``value +- error``.
         method: ``"one_safe"``, ``"two_risky"``, ``"gittins"``, ``"lattice"`` or ``"approximate"``.
+        answer: The method's own state, for the package's use.
     """
 
     problem: Problem = field(repr=False)
     value: float
     error: float
     method: str
-    _answer: Answer = field(repr=False, compare=False)
+    answer: Answer = field(repr=False, compare=False)
 
     @property
     def npv(self) -> float:
@@ -38,7 +39,7 @@ class Solution(Account):
     @property
     def policy(self) -> Policy:
         """The policy behind the plan, which ``evaluate`` and ``simulate`` follow."""
-        return self._answer.policy
+        return self.answer.policy
 
     @cached_property
     def plan(self) -> Plan:
@@ -52,7 +53,7 @@ class Solution(Account):
     @property
     def confidence(self) -> float | None:
         """The probability with which the bounds hold where they are sampled, or else None."""
-        return self._answer.confidence
+        return self.answer.confidence
 
     @property
     def cutoff(self) -> float | None:
@@ -65,23 +66,23 @@ class Solution(Account):
     @cached_property
     def ties(self) -> tuple[Alternative, ...]:
         """Other ways to begin that lose less than the error."""
-        return alternatives(self._answer, ties_only=True)
+        return alternatives(self.answer, ties_only=True)
 
     def alternatives(self) -> tuple[Alternative, ...]:
         """What it would lose to begin otherwise, least costly first.
 
         Where losses have to be sampled, only the three most promising other studies are valued.
         """
-        return alternatives(self._answer)
+        return alternatives(self.answer)
 
     @property
     def verdict(self) -> str:
         """A sentence on how much of the gain from learning the plan captures."""
-        return self._answer.verdict()
+        return self.answer.verdict()
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:
-        lower, upper = self._answer.bounds()
+        lower, upper = self.answer.bounds()
         return float(lower), float(upper)
 
     def __str__(self) -> str:

@@ -41,17 +41,15 @@ class TwoRisky(Answer):
         if arrays.has_terms:
             return "it has attention_cost or needs_proof"
         high, low = (arrays.ranked[z] for z in arrays.contenders)
-        if len({(p.good_rate > p.bad_rate, p.good_rate < p.bad_rate) for p in (high, low)}) > 1:
-            return "its projects have different kinds of news"
-        if not high.bad_reward == low.bad_reward == arrays.guaranteed:
-            return "its bad rewards differ, or a known project pays more than they do"
+        if not is_papers_case(high, low, arrays.guaranteed):
+            return "its kinds of news or its bad rewards differ, or a known project pays more than those"
         return None
 
     def __init__(self, arrays: Arrays, request: Request) -> None:
         super().__init__(arrays, request)
         self.error = arrays.rounding
         gain, self._first, self._switch_time = best_plan(
-            arrays.contending, arrays.discount_rate, 1e-2 * self.error
+            arrays.contending, arrays.discount_rate, self.error
         )
         self.value = arrays.baseline + gain
 
@@ -65,6 +63,14 @@ class TwoRisky(Answer):
             after = Rule(arrays, "informed", focus=second).course(state)
             course = Segments.joined([course.until(self._switch_time), after])
         return Scripted(course, Rule(arrays, "informed"))
+
+
+@formula
+def is_papers_case(high: Record, low: Record, guaranteed: float) -> bool:
+    """Whether two contenders have one kind of news, and a bad reward that nothing known beats."""
+    falls, rises = high.good_rate > high.bad_rate, high.good_rate < high.bad_rate
+    alike = falls == (low.good_rate > low.bad_rate) and rises == (low.good_rate < low.bad_rate)
+    return bool(alike and high.bad_reward == guaranteed and low.bad_reward == guaranteed)
 
 
 @kernel
@@ -123,9 +129,9 @@ def _gain_from_staying(high: Record, low: Record, log_odds: float, discount_rate
 
 
 @kernel
-def best_plan(projects: Records, discount_rate: float, margin: float) -> tuple[float, int, float]:
+def best_plan(projects: Records, discount_rate: float, rounding: float) -> tuple[float, int, float]:
     """The value, the first project (0 for H) and the switch time. H with no switch wins ties."""
-    high, low = projects[0], projects[1]
+    high, low, margin = projects[0], projects[1], rounding / 100
     best = _with_switch(high, low, math.inf, discount_rate), 0, math.inf
 
     if high.good_rate >= high.bad_rate:
