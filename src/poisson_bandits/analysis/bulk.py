@@ -60,13 +60,12 @@ def closed_forms(
     def fill(begin: int) -> None:
         index = np.array(np.unravel_index(begin, tuple(shape)))
         own = cell.copy()
-        scratch = (
-            own,
+        records = (
             own[:-1].view(_ROW).ravel(),
             np.zeros(len(own) - 1, _ROW),
             np.zeros(2, PROJECT),
         )
-        _fill(*grid, index, *scratch, found, begin, min(begin + _CHUNK, size))
+        _fill(*grid, index, own, *records, found, begin, min(begin + _CHUNK, size))
 
     with ThreadPoolExecutor(threads) as pool:
         try:

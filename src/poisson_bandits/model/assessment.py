@@ -59,7 +59,7 @@ def _learnable(project: Any, entanglement: float) -> bool:
 
 @formula
 def _expected_excess(ranked: Ranked, without: int, level: float) -> float:
-    """E[(best payoff of the others - level)+] under full information, as a sum of positive terms."""
+    """E[(the others' best payoff - level)+] under full information, as a sum of positive terms."""
     worst = -math.inf
     for z in range(len(ranked)):
         project = ranked[z]

@@ -42,7 +42,7 @@ class TwoRisky(Answer):
             return "it has attention_cost or needs_proof"
         high, low = (arrays.ranked[z] for z in arrays.contenders)
         if not is_papers_case(high, low, arrays.guaranteed):
-            return "its kinds of news or its bad rewards differ, or a known project pays more than those"
+            return "its kinds of news or bad rewards differ, or a known payoff beats the latter"
         return None
 
     def __init__(self, arrays: Arrays, request: Request) -> None:
