@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+import re
 from pathlib import Path
 
 import poisson_bandits as pb
@@ -39,4 +40,4 @@ def test_every_public_name_loads_and_is_documented():
     )
     for name in pb.__all__:
         assert getattr(pb, name).__doc__, name
-        assert f"pb.{name}" in manual, name
+        assert re.search(rf"(pb\.|`){name}\b", manual), name

@@ -88,6 +88,12 @@ def test_sampling_does_not_overlook_a_long_shot():
     assert abs(result.value - solution.value) <= result.error < 2e-3 * problem.stake
 
 
+def test_sampling_allows_for_a_long_shot_that_can_never_be_run():
+    rows = [(0.5, reward, 1, 1) for reward in (10, 9, 8)]
+    result = pb.evaluate(cases.problem((1e-8, 1e9, 0, 1, 0, 0, True), *rows), "myopic")
+    assert abs(result.value - pb.solve(cases.problem(*rows)).value) <= result.error < 0.02
+
+
 def test_a_rule_does_not_chatter_where_free_attention_drags_a_leader_down():
     rows = [(0.566, 11.3, 0.74, 0)] * 2 + [
         (0.384, 9.95, 0.208, 0.151),

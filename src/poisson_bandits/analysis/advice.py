@@ -10,7 +10,7 @@ from poisson_bandits.analysis.moves import break_even, costs_to_try, first_move
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import FIELDS, Project, logit
 from poisson_bandits.model.text import Account
-from poisson_bandits.progress import Progress
+from poisson_bandits.progress import Progress, tracking
 from poisson_bandits.solvers.alternatives import Alternative
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve
@@ -130,17 +130,15 @@ def advise(
     spare = problem.entanglement < 1 and any(phase.investigate for phase in solution.plan)
     contenders = [arrays.ranked[z] for z in arrays.contenders]
     free = tuple(project.name for project in contenders if spare and not project.attention_cost)
-    cost = _break_even_cost(problem) if free and solution.plan[0].investigate else None
-    return Advice(
-        solution,
-        gain,
-        _gain_from_looking_elsewhere(solution, threads),
-        solution.alternatives(),
-        _dropped(problem),
-        free,
-        cost,
-        _ending(solution, gain) if spare else None,
-    )
+    with tracking(progress, "Weighing the alternatives") as report:
+        cost = _break_even_cost(problem) if free and solution.plan[0].investigate else None
+        report(0.25)
+        from_elsewhere = _gain_from_looking_elsewhere(solution, threads)
+        report(0.5)
+        others = solution.alternatives()
+        report(0.75)
+        ending = _ending(solution, gain) if spare else None
+    return Advice(solution, gain, from_elsewhere, others, _dropped(problem), free, cost, ending)
 
 
 def _gain_from_looking_elsewhere(solution: Solution, threads: int | None) -> Estimate:

@@ -52,15 +52,14 @@ class Paths:
         tilt: float = 0.0,
         observe: Observer | None = None,
     ) -> None:
-        """``tilt`` is the least chance with which a watched project is drawn good, or bad."""
+        """``tilt`` is the least chance with which an uncertain project is drawn good, or bad."""
         arrays, (count, size) = policy.arrays, uniforms.shape
         self._policy, self._observe = policy, observe
         self._layers, self.tally = np.empty((4, count, size)), np.zeros((count, 10))
         self.endings = np.zeros(size)
         good, bad = (chance[0] for chance in chances(arrays, np.zeros((1, size))))
-        drawn = good.copy()
-        if tilt:
-            drawn[policy.watched] = good[policy.watched].clip(tilt, 1 - tilt)
+        uncertain = np.isfinite(arrays.projects["log_odds"])
+        drawn = np.where(uncertain, good.clip(tilt, 1 - tilt), good)
         odds = np.stack([drawn, good, bad])
         _draw(arrays.projects, odds, uniforms, self._layers, self.tally)
         self._play()

@@ -70,7 +70,8 @@ def sampled_regrets(
 
     paths = paths or (2**17 if policy.compiled else 2**12)
     each = 2 ** max(math.ceil(math.log2(paths / _REPLICATES)), 1)
-    size, tilt = min(each, batch_size(policy)), min(0.05, 0.5 / len(policy.watched))
+    uncertain = sum(project.uncertain for project in policy.arrays.ranked)
+    size, tilt = min(each, batch_size(policy)), min(0.05, 0.5 / max(uncertain, 1))
 
     def play(replicate: int) -> float:
         points = qmc.Sobol(len(policy.arrays.ranked), rng=np.random.default_rng([seed, replicate]))
