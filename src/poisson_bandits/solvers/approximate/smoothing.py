@@ -15,6 +15,7 @@ from poisson_bandits.policies.tidying import MOST_PHASES
 # Lengths are falls in the cube root of the share still riding, in which chords are about equal.
 _LONGEST_GAP = 0.2  # an action that comes back sooner is part of a slide
 _PIECE = 0.03
+_REMOTE = 1e-6
 _SLIGHT = 2e-3  # of the stake; a phase on which less rides is dropped
 
 
@@ -36,7 +37,10 @@ def smoothed(arrays: Arrays, course: Segments, origin: Floats) -> Segments:
     course = course.endless()
     if len(course.holds) == 1:
         return course
-    lengths = -np.diff(_outlook(arrays, course, origin).progress)
+    outlook = _outlook(arrays, course, origin)
+    if outlook.weight[-2] < _REMOTE:  # the course was cut off there, so stop paying
+        course.free[-1] *= arrays.projects["attention_cost"] == 0
+    lengths = -np.diff(outlook.progress)
     pieces = np.append(np.ceil(lengths[:-1] / _PIECE).clip(1), 1).astype(int)
     course = course._replace(holds=course.holds / pieces)
     course = Segments(*(np.repeat(part, pieces, axis=0) for part in course))
