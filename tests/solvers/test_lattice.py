@@ -68,6 +68,15 @@ def test_rolling_tables_give_the_same_value():
             assert lattice_value(problem.arrays, nodes, threads=threads) == whole.value
 
 
+@pytest.mark.parametrize("rates", [((1, 0), (2, 0)), ((0, 1), (0, 2))])
+def test_very_long_silence_leaves_a_problem_that_solves(rates):
+    problem = cases.problem((0.5, 10, *rates[0]), (0.4, 12, *rates[1]), alpha=0.5)
+    solution = pb.solve(problem.after(explored={"A": 300, "B": 300}))
+    lower, upper = solution.bounds()
+    assert lower <= solution.value <= upper
+    assert "nan" not in str(pb.advise(solution))
+
+
 def test_a_tighter_tolerance_is_met():
     reference = cases.references("two")[25]
     solution = pb.solve(reference.problem, tol=3e-7)

@@ -48,7 +48,7 @@ def integrate(policy: Policy) -> tuple[float, float]:
         value += parts[~rough].sum()
         error += 3 * changes[~rough].sum()
         cuts, wholes = halves[np.repeat(rough, 2)], parts[rough].ravel()
-    return float(value), float(error + target)
+    return float(value), float(error + target + policy.negligible * abs(value))
 
 
 def _values_with_one_in_doubt(policy: Policy, states: Floats) -> Floats:

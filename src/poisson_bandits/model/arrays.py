@@ -85,11 +85,9 @@ class Arrays:
 
     @property
     def span(self) -> float:
-        """A bound on the expected size of any flow, measured from the baseline."""
+        """A bound on the expected size of any payoff, measured from the baseline."""
         return sum(
-            p.prior * abs(p.reward - self.baseline)
-            + p.doubt * abs(p.bad_reward - self.baseline)
-            + p.attention_cost
+            p.prior * abs(p.reward - self.baseline) + p.doubt * abs(p.bad_reward - self.baseline)
             for p in self.ranked
         )
 

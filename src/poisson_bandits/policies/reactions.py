@@ -13,6 +13,7 @@ from poisson_bandits.policies.policy import BAD_NEWS, GOOD_NEWS, Policy, Segment
 _SAMPLES = 100
 _LEAST_SAMPLES = 3  # a reaction that is rarer than this is left to Plan.after_news
 _MOST_RANGES = 4
+_LEAST_SHARE = 1e-9  # of attention; with less, a verdict is not worth listing
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,11 @@ def reactions(
 ) -> tuple[Reaction, ...]:
     """For a course that starts in the state ``origin``, in the order that attention is given."""
     arrays = policy.arrays
-    attention = course.attention(arrays.entanglement)
+    attention = course.attention(arrays.entanglement) > _LEAST_SHARE
     heard = [z for z in policy.watched if attention[:, z].any() and math.isfinite(origin[z])]
     return tuple(
         reaction
-        for z in sorted(heard, key=lambda z: (np.argmax(attention[:, z] > 0), -attention[0, z]))
+        for z in sorted(heard, key=lambda z: (attention[:, z].argmax(), -course.free[0, z]))
         for verdict in ("good", "bad")
         if getattr(arrays.ranked[z], f"{verdict}_rate") > 0
         for reaction in _to_verdict(policy, course, states_at, z, verdict)
@@ -48,7 +49,7 @@ def _to_verdict(
 ) -> Iterator[Reaction]:
     arrays, size = policy.arrays, len(policy.arrays.ranked)
     attention = course.attention(arrays.entanglement)[:, z]
-    attended = np.flatnonzero(attention)
+    attended = np.flatnonzero(attention > _LEAST_SHARE)
     starts, spent = course.starts()[attended], course.spent(arrays.entanglement)[attended, z]
 
     def time_of(amounts: Floats) -> Floats:

@@ -56,9 +56,9 @@ def _stencil(
     third = axes[a, FADING, node - 2]
     if axes[a, SECOND, node] == 0 or second == third:
         return node, 2
-    bend = (fading - first) * (fading - second)
-    weights[a, 0] += bend / ((first - second) * (first - third))
-    weights[a, 1] += bend / ((second - first) * (second - third))
+    # Ratios, since products of such differences can underflow.
+    weights[a, 0] *= (fading - third) / (first - third)
+    weights[a, 1] *= (fading - third) / (second - third)
     weights[a, 2] = 1.0 - weights[a, 0] - weights[a, 1]
     return node, 3
 

@@ -92,7 +92,7 @@ class Lattice(Answer):
         while True:
             nodes = node_counts(arrays, resolution)
             gain = lattice_value(arrays, nodes, range(len(nodes)), self.threads)
-            upper = arrays.baseline + min(gain, arrays.stake) + 10 * arrays.rounding
+            upper = arrays.baseline + min(max(gain, 0.0), arrays.stake) + 10 * arrays.rounding
             excess = (upper - self.value) / width if width else 0.0
             if excess <= 1 or resolution == finest:
                 return lower, upper
