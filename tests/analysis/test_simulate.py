@@ -79,7 +79,9 @@ def test_memory_does_not_grow_with_the_paths():
     assert peak(2_000_000) < 1.2 * peak(200_000)
 
 
-@pytest.mark.parametrize("options", [{"paths": 0}, {"seed": -1}, {"paths": 3, "histories": 4}])
+@pytest.mark.parametrize(
+    "options", [{"paths": 0}, {"paths": 10**23}, {"seed": -1}, {"paths": 3, "histories": 4}]
+)
 def test_bad_counts_are_refused(options):
     with pytest.raises(pb.InputError, match=next(iter(options))):
         pb.simulate(pb.load("example:twins"), **options)

@@ -66,6 +66,18 @@ def test_a_slide_is_one_phase_with_smooth_and_feasible_shares():
         assert all(action.explore[n] >= problem.entanglement * action.exploit[n] for n in "AB")
 
 
+def test_a_project_that_joins_a_slide_late_starts_a_new_phase():
+    rows = (0.2, 48, 0.25, 0.125), (0.4, 25, 0, 0.25), (0.1, 85, 1, 0), (0.1, 74, 1, 0)
+    for phase in pb.solve(cases.problem(*rows, r=0.08)).plan:
+        assert min(phase.action.explore[name] for name in phase.investigate) > 0.01
+
+
+@pytest.mark.parametrize("unit", [1, 1 / 365, 7])
+def test_of_two_twins_the_first_is_investigated_first(unit):
+    problem = cases.problem(*[(0.19, 10, 0.1 * unit, 0, 2)] * 2, r=0.05 * unit, alpha=0.5)
+    assert pb.solve(problem).plan[0].investigate == ("A",)
+
+
 def test_phases_tile_time_and_beliefs_follow_them():
     problem = pb.load("example:two-bad-news")
     plan = pb.solve(problem).plan

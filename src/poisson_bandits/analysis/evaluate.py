@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from poisson_bandits.evaluation.batches import MOST_PATHS
 from poisson_bandits.evaluation.value import Evaluation, policy_value
 from poisson_bandits.model.checks import InputError, count, unknown
 from poisson_bandits.model.problem import Problem, checked_problem
@@ -37,7 +38,10 @@ def evaluate(
         threads: By default, one a core. The result does not depend on it.
         progress: As for ``solve``.
     """
-    paths, seed = None if paths is None else count(paths, "paths"), count(seed, "seed", low=0)
+    paths, seed = (
+        None if paths is None else count(paths, "paths", high=MOST_PATHS),
+        count(seed, "seed", low=0),
+    )
     found = resolve(problem, policy, threads, progress)
     result = policy_value(found, paths=paths, seed=seed, threads=threads, progress=progress)
     if policy in POLICIES[1:] and result.confidence is None and len(found.opening.holds) > 8:

@@ -8,7 +8,7 @@ import numpy as np
 
 from poisson_bandits.analysis.evaluate import PolicyLike, resolve
 from poisson_bandits.analysis.history import History, replay
-from poisson_bandits.evaluation.batches import batch_size, in_batches
+from poisson_bandits.evaluation.batches import MOST_PATHS, batch_size, in_batches
 from poisson_bandits.evaluation.paths import (
     ATTENTION_SWITCHES,
     ON_BEST,
@@ -63,7 +63,7 @@ class Simulation(Account):
         rows = [(name, self._chance(share)) for name, share in endings if share]
         parts = [
             self.problem.note,
-            f"Mean payoff {with_error(self.mean, self.stderr)} over {self.paths:,} histories "
+            f"Mean payoff {with_error(self.mean, self.stderr)} over {self.paths:,} paths "
             f"(seed {self.seed}; each ± is one standard error)\n"
             f"Standard deviation {figure(self.std)}; quantiles {quantiles}",
             f"Ends on\n{table([*rows, ('(the truly best)', self._chance(self.ends_on_best))])}",
@@ -103,7 +103,7 @@ def simulate(
         threads: By default, one a core.
         progress: As for ``solve``.
     """
-    paths, seed = count(paths, "paths"), count(seed, "seed", low=0)
+    paths, seed = count(paths, "paths", high=MOST_PATHS), count(seed, "seed", low=0)
     if count(histories, "histories", low=0) > paths:
         raise InputError(f"histories is {histories}, but paths is only {paths}. Keep fewer.")
     found, arrays = resolve(problem, policy, threads, progress), problem.arrays
@@ -138,6 +138,7 @@ def simulate(
     )
     std = math.sqrt(max(square - mean**2, 0.0) * paths / max(paths - 1, 1))
     quantiles = arrays.baseline + np.quantile(np.concatenate(sample), QUANTILES)
+    quantiles[abs(quantiles) < 1e-14 * abs(arrays.baseline)] = 0.0  # the rounding of that sum
     kept = (
         row for batch in range(math.ceil(histories / size)) for row in uniforms(batch, histories)
     )
@@ -146,7 +147,7 @@ def simulate(
         paths=paths,
         seed=seed,
         mean=float(arrays.baseline + mean),
-        stderr=std / math.sqrt(paths),
+        stderr=std / math.sqrt(paths) if paths > 1 else math.inf,
         std=std,
         quantiles=dict(zip(QUANTILES, quantiles.tolist(), strict=True)),
         endings=by_name(problem, endings),

@@ -9,6 +9,7 @@ from poisson_bandits.policies.policy import Policy
 from poisson_bandits.progress import Progress, thread_count, tracking
 
 Summary = TypeVar("Summary")
+MOST_PATHS = 10**10
 
 
 def batch_size(policy: Policy) -> int:

@@ -2,7 +2,7 @@
 
 from poisson_bandits.formulas.one_safe import cutoff_log_odds, probability, run_index
 from poisson_bandits.model.checks import InputError
-from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.model.project import Project
 
 
@@ -11,7 +11,7 @@ def cutoff(problem: Problem) -> float:
 
     It is 0 where the risky project is always the better one, and 1 where it never is.
     """
-    risky = [project for project in problem.projects if project.uncertain]
+    risky = [project for project in checked_problem(problem).projects if project.uncertain]
     known = [p.expected_reward for p in problem.projects if p.runnable and not p.uncertain]
     if len(risky) != 1 or not known:
         raise InputError(
@@ -37,6 +37,8 @@ def cutoff(problem: Problem) -> float:
 
 def gittins_index(project: Project, *, discount_rate: float) -> float:
     """The known payoff that a classical bandit finds exactly as attractive as the project."""
+    if not isinstance(project, Project):
+        raise InputError(f"project is {project!r}. Give a Project, such as problem.project('H').")
     rate = max(project.good_rate, project.bad_rate)
     checked = Problem([project.replace(needs_proof=False)], discount_rate=discount_rate)
     return run_index(

@@ -20,7 +20,8 @@ def number(
     """Return a real number in [low, high] as a float, or raise naming the field and the remedy."""
     if not _is_real(value):
         raise InputError(f"{field} is {value!r}, which is not a number. {remedy}")
-    if LARGEST < abs(value) < math.inf:
+    size = abs(value if isinstance(value, int) else float(value))  # an int may not fit a float
+    if LARGEST < size < math.inf:
         raise InputError(f"{field} is {value}, beyond the limit of {LARGEST:g}. Use larger units.")
     if not low <= float(value) <= high:
         raise InputError(f"{field} is {value}. {remedy}")
@@ -32,10 +33,12 @@ def _is_real(value: object) -> bool:
     return type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool))
 
 
-def count(value: object, field: str, *, low: int = 1) -> int:
+def count(value: object, field: str, *, low: int = 1, high: float = math.inf) -> int:
     """Return a whole number of at least ``low``, or raise."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < low:
         raise InputError(f"{field} is {value!r}. Give a whole number, {low} or more.")
+    if int(value) > high:
+        raise InputError(f"{field} is {value}, and the limit is {high:,}. Give fewer.")
     return int(value)
 
 

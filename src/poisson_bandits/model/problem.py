@@ -97,11 +97,11 @@ class Problem:
     ) -> Self:
         """The problem after silent attention (time x share) and verdicts ("good" or "bad")."""
         updated: dict[str, Project] = {}
-        for name, attention in (explored or {}).items():
+        for name, attention in _mapping(explored or {}, "explored", '{"H": 0.3}'):
             where = f"Project {name!r}: the attention spent"
             spent = number(attention, where, "Give time x share, 0 or more.", low=0)
             updated[name] = self.project(name).after_silence(spent)
-        for name, verdict in (news or {}).items():
+        for name, verdict in _mapping(news or {}, "news", '{"L": "good"}'):
             updated[name] = self.project(name).after_verdict(verdict)
         return self._with(updated, {})
 
@@ -109,7 +109,7 @@ class Problem:
         """A copy with changes, keyed by setting or by ``"project name.field"``."""
         settings: dict[str, Any] = {}
         by_project: dict[str, dict[str, Any]] = {}
-        for key, value in changes.items():
+        for key, value in _mapping(changes, "changes", '{"H.prior": 0.4}'):
             name, dot, last = str(key).rpartition(".")
             if dot:
                 by_project.setdefault(name, {})[last] = value
@@ -126,6 +126,12 @@ class Problem:
     def _with(self, updated: Mapping[str, Project], settings: dict[str, Any]) -> Self:
         projects = [updated.get(project.name, project) for project in self.projects]
         return type(self)(projects, **{key: getattr(self, key) for key in SETTINGS} | settings)
+
+
+def _mapping(given: object, name: str, example: str) -> Iterable[tuple[str, Any]]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"{name} is {given!r}. Give a dict, such as {example}.")
+    return given.items()
 
 
 def _checked(given: Iterable[Project]) -> tuple[Project, ...]:

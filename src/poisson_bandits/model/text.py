@@ -28,6 +28,8 @@ def with_error(value: float, error: float) -> str:
     """A value to the digits that its error supports, and the error rounded up."""
     if error <= 1e-9 * abs(value):
         return figure(value, 7)
+    if error == math.inf:
+        return f"{figure(value)} (error unknown)"
     place = math.floor(math.log10(error))
     digits = max(math.floor(math.log10(abs(value) or error)) - place + 2, 1)
     shown = math.ceil(error / 10.0 ** (place - 1) - 1e-9) * 10.0 ** (place - 1)

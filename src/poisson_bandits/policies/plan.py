@@ -163,7 +163,7 @@ class Plan(Account, Sequence[Phase]):
         times = _span(phase.start, phase.end, 4)
         if phase.end_error > 1e-4 * phase.end:
             sure = phase.end_error < phase.end
-            times += f" ± {figure(phase.end_error, 2)}" if sure else " (the time hardly matters)"
+            times += f" ± {figure(phase.end_error, 2)}" if sure else " (roughly)"
         ends = self._segments_at(np.array([phase.start, math.nextafter(phase.end, 0)]))
         return (
             times,

@@ -6,6 +6,7 @@ phases a plan can have.
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ Worth = Callable[[Segments], float]
 
 MOST_PHASES = 12
 _MOST_KNOTS = 48
-_LONGEST_CYCLE = 6  # segments; an action that comes back sooner is part of a flicker
+_CYCLES = 3  # an action flickers if it comes back within this many rounds of all the actions
 _SMOOTHING_SLACKS = 10  # what a slide may lose against its flicker, before its times are tuned
 _PROBE = 3e-3  # the relative change in a phase's length with which derivatives are taken
 
@@ -122,11 +123,11 @@ def _with_slides(course: Segments, value: _Value, slack: float) -> list[_Phase]:
     actions, holds = actions.ravel(), course.holds
     # A segment flickers if its action comes again nearby, and lasts about as long there.
     longest_twin = np.zeros_like(holds)
-    for gap in range(2, _LONGEST_CYCLE + 1):
+    for gap in range(2, _CYCLES * min(actions.max() + 1, 5) + 1):
         same = actions[gap:] == actions[:-gap]
         longest_twin[gap:] = np.maximum(longest_twin[gap:], same * holds[:-gap])
         longest_twin[:-gap] = np.maximum(longest_twin[:-gap], same * holds[gap:])
-    flickers = holds < 8 * longest_twin
+    flickers = holds < 6 * longest_twin
     done: list[_Phase] = []
 
     def settle(start: int, stop: int) -> None:
@@ -134,6 +135,10 @@ def _with_slides(course: Segments, value: _Value, slack: float) -> list[_Phase]:
         kinds, kind = np.unique(actions[start:stop], return_inverse=True)
         if len(kinds) == stop - start:
             done.extend(_Phase(flicker.rows([row])) for row in range(stop - start))
+            return
+        if edge := _change_of_projects(flicker, len(kinds)):
+            settle(start, start + edge)
+            settle(start + edge, stop)
             return
         lengths = np.bincount(kind, flicker.holds).astype(float)
         middles = np.bincount(kind, flicker.holds * np.arange(stop - start)) / lengths
@@ -143,7 +148,9 @@ def _with_slides(course: Segments, value: _Value, slack: float) -> list[_Phase]:
         ]
         rest = [_Phase(course.rows(slice(stop, None)))]
         turns = np.bincount(kind)[kind]
-        slides = [[_slide(flicker, turns >= share * turns.max())] for share in (0.5, 0.2, 0.0)]
+        slides = [
+            [_slide(flicker, turns >= share * turns.max(), len(kinds))] for share in (0.5, 0.2, 0.0)
+        ]
         choices = [in_turn, in_turn[::-1], *slides, [_Phase(flicker)]]
         values = np.array([value(done + choice + rest) for choice in choices])
         # The simplest that will do. Actions in turn have to match a slide closely to replace it.
@@ -163,12 +170,24 @@ def _with_slides(course: Segments, value: _Value, slack: float) -> list[_Phase]:
     return _merged(done)
 
 
-def _slide(flicker: Segments, counted: np.ndarray) -> _Phase:
+def _change_of_projects(flicker: Segments, cycle: int) -> int:
+    """Where a project joins a flicker late or leaves it early, given its own rhythm; or else 0."""
+    count, edge, longest = len(flicker.holds), 0, 0
+    for shares in np.hstack(flicker[:2]).T:
+        if len(turns := np.flatnonzero(shares)):
+            rhythm = np.diff(turns).max(initial=cycle)
+            for absence, at in ((turns[0], turns[0]), (count - 1 - turns[-1], turns[-1] + 1)):
+                if absence > max(2 * rhythm, longest):
+                    edge, longest = int(at), absence
+    return edge
+
+
+def _slide(flicker: Segments, counted: np.ndarray, cycle: int) -> _Phase:
     """Shares that vary smoothly: each knot is a local average of the segments counted."""
     count = len(flicker.holds)
     firsts = np.linspace(0, count, min(count // 2, _MOST_KNOTS), endpoint=False).astype(int)
     centres = (firsts + np.append(firsts[1:], count) - 1) / 2
-    distances = (np.arange(count) - centres[:, None]) / max(2.0, count / _MOST_KNOTS)
+    distances = (np.arange(count) - centres[:, None]) / max(cycle, count / _MOST_KNOTS)
     # The floor keeps every project of the slide in every knot, so that it stays one phase.
     weights = np.maximum(np.exp(-(distances**2) / 2) * flicker.holds, 1e-12 * flicker.holds.min())
     weights *= counted
@@ -182,6 +201,10 @@ def _without(phases: list[_Phase], k: int) -> Iterator[list[_Phase]]:
     """Ways to do with fewer phases: a neighbour takes the time of phase k, or changes places."""
     before, phase, after = phases[:k], phases[k], phases[k + 1 :]
     yield _merged(before + after)
+    if after and _takes_in(after[0], phase):
+        yield _merged([*before, _absorbed(phase, after[0], 0), *after[1:]])
+    if before and after and _takes_in(before[-1], phase):
+        yield _merged([*before[:-1], _absorbed(phase, before[-1], -1), *after])
     if before and after:
         longer = before[-1].stretched(1 + phase.length / before[-1].length)
         yield _merged([*before[:-1], longer, *after])
@@ -191,6 +214,23 @@ def _without(phases: list[_Phase], k: int) -> Iterator[list[_Phase]]:
     if before and after and _projects_of(before[-1]) == _projects_of(after[0]):
         yield _merged([*before[:-1], phase, before[-1], *after])
         yield _merged([*before, after[0], phase, *after[1:]])
+
+
+def _absorbed(phase: _Phase, slide: _Phase, at: int) -> _Phase:
+    """A slide with a neighbour's shares averaged into its first (0) or last (-1) knot."""
+    exploit, free, holds = (part.copy() for part in slide.segments)
+    for ours, theirs in zip((exploit, free), phase.segments[:2], strict=True):
+        ours[at] = (ours[at] * holds[at] + phase.segments.holds @ theirs) / (
+            holds[at] + phase.length
+        )
+    holds[at] += phase.length
+    return slide._replace(segments=Segments(exploit, free, holds))
+
+
+def _takes_in(slide: _Phase, phase: _Phase) -> bool:
+    """Whether a phase is as short as a slide's turns, and uses none but its projects."""
+    within = all(map(operator.le, _projects_of(phase), _projects_of(slide)))
+    return within and phase.length <= slide.blur
 
 
 def _pruned(phases: list[_Phase], value: _Value, slack: float) -> list[_Phase]:

@@ -1,8 +1,11 @@
 """The method ``lattice``: its value, its plan and its bounds."""
 
 import functools
+import itertools
 import math
 from functools import cached_property
+
+import numpy as np
 
 from poisson_bandits.evaluation.course import course_value
 from poisson_bandits.evaluation.value import CONFIDENCE, policy_value
@@ -64,7 +67,7 @@ class Lattice(Answer):
         cells = CellPolicy(tables)
         if not drifting_axes(arrays):
             return cells
-        slack = max(1e-7, 0.02 / tables.resolution**2) * arrays.stake
+        slack = max(1e-7, 0.05 / tables.resolution**2) * arrays.stake
         coarse = functools.cache(lambda: Tables(arrays, tables.resolution // 2))
         course, timing = tidy(
             cells.opening,
@@ -76,7 +79,7 @@ class Lattice(Answer):
         horizon = -math.log(cells.negligible) / arrays.discount_rate
         if len(cells.opening.holds) > 1:
             course.holds[-1] = horizon
-        return Scripted(course, cells, timing)
+        return Scripted(_twins_in_order(arrays, course), cells, timing)
 
     def bounds(self) -> tuple[float, float]:
         """The value of the policy, and the two-point lattice."""
@@ -109,6 +112,15 @@ class Lattice(Answer):
 
     def worth(self, course: Segments) -> tuple[float, float]:
         return self.arrays.baseline + _value(self.tables, course.endless()), self.error
+
+
+def _twins_in_order(arrays: Arrays, course: Segments) -> Segments:
+    """Of identical projects, the earlier is attended to first. Else rounding would decide."""
+    order = np.arange(len(arrays.ranked))
+    for _, group in itertools.groupby(arrays.contenders, lambda z: arrays.projects[z].item()):
+        twins = list(group)
+        order[twins] = sorted(twins, key=lambda z: [*-course.free[:, z], *-course.exploit[:, z]])
+    return Segments(course.exploit.take(order, 1), course.free.take(order, 1), course.holds)
 
 
 def _value(tables: Tables, course: Segments) -> float:
