@@ -25,7 +25,8 @@ class Phase:
     Attributes:
         start: When it begins.
         end: When it ends; infinite for the last phase.
-        end_error: How far ``end`` may be from the optimal time. It is 0 for exact methods.
+        end_error: How far ``end`` may be from the optimal time. It is 0 for exact methods,
+            and infinite for the approximate one.
         run: The projects that are run. More than one share the investment.
         investigate: The projects that get the free attention. At entanglement 1 there is none,
             and these are the uncertain projects that are run.

@@ -33,6 +33,11 @@ class ManyProjects(Policy):
     def course(self, state: Floats) -> Segments:
         return smoothed(self.arrays, self._guide.course(state), state)
 
+    @property
+    def timing(self) -> Floats:
+        """Nothing says how far these switches are from the optimal ones."""
+        return np.append(np.full(len(self.opening.holds) - 1, np.inf), 0.0)
+
 
 class Cautious(Policy):
     """Runs the highest expected payoff, pays for no attention, and changes nothing before news."""
