@@ -51,12 +51,67 @@ def test_full_solves_stop_investigating_at_the_break_even_cost(seed):
     assert not pb.solve(charged(given, 1.1 * cost.value + cost.error)).plan[0].investigate
 
 
-def test_a_study_that_silence_settles_has_an_end():
-    given = problem((1, 10), (0.4, 15, 2, 0))
+def test_the_ending_against_its_closed_form():
+    advice = pb.advise(problem((1, 10), (0.4, 15, 2, 0), r=0.5))
+    left = math.exp(-(0.5 + 2) * advice.ending.time) * 0.4 * (15 - 10)
+    assert 0.007 < left / advice.gain_over_never_learning.value <= 0.01
+    assert "stop investigating and run A, or plan again" in words(advice)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [(1, 10), (0.3, 24, 0.25, 0), (0.4, 26, 0.25, 0.125), (0.8, 11, 0.5, 0.25)],
+        [(0.5, 15, 0, 0.5), (0.8, 11, 1, 0.5), (0.6, 17, 0.5, 0.25), (0.5, 19, 1, 0.5)],
+    ],
+)
+def test_the_ending_comes_soon_and_leaves_little(rows):
+    given = problem(*rows, r=0.08)
     advice = pb.advise(given)
-    left = given.after(explored={"B": advice.ending.time})
-    assert 0.001 < left.stake / advice.gain_over_never_learning.value <= 0.01
-    assert "give up investigating B" in words(advice)
+    plan, time = advice.solution.plan, advice.ending.time
+    assert time < 30
+    times = (np.arange(500) + 0.5) * time / 500
+    spent = {n: time * np.mean([plan.at(t).explore[n] for t in times]) for n in given.names}
+    silent = math.prod(
+        p.prior * math.exp(-p.good_rate * spent[p.name])
+        + p.doubt * math.exp(-p.bad_rate * spent[p.name])
+        for p in given.projects
+    )
+    then = given.after(explored=spent)
+    left = pb.solve(then).value - then.project(advice.ending.run).expected_reward
+    assert math.exp(-0.08 * time) * silent * left < 0.01 * advice.gain_over_never_learning.value
+
+
+def test_no_study_is_waved_away_without_a_time():
+    rows = (1, -100), (0.4, -20, 1, 0.5, -200, 5), (0.2, 50, 0.5, 0, -300)
+    text = words(pb.advise(problem(*rows, r=0.1, alpha=0.3)))
+    assert "skip" not in text
+    assert re.search(r"With no news by time [\d.]+, stop investigating and run", text)
+
+
+def test_the_words_follow_a_slide():
+    rows = (0.2, 48, 0.25, 0.125), (0.4, 25, 0, 0.25), (0.1, 85, 1, 0), (0.1, 74, 1, 0)
+    advice = pb.advise(problem(*rows, r=0.08))
+    text, plan = words(advice), advice.solution.plan
+    assert not re.search(r"\b0% to", text)
+    assert all(plan.at(0).explore[n] > 0.005 for n in re.findall("[A-D]", advice.headline)[1:])
+    later = re.findall(r"By time ([\d.]+) the attention goes [^.]*?(\d+)% to A", text)
+    assert max(int(share) for _, share in later) > 70
+    for time, share in later:
+        assert plan.at(1.005 * float(time)).explore["A"] == pytest.approx(
+            int(share) / 100, abs=0.05
+        )
+
+
+def test_a_plan_that_looks_nowhere_else_gains_nothing_by_it():
+    advice = pb.advise(problem((1, 10), (0.3, 30, 1, 0, 0, 1000), r=0.1, alpha=0.5))
+    assert advice.gain_over_investigating_what_you_run.error == 0
+    assert "runner-up" not in words(advice)
+
+
+def test_an_equal_option_is_a_tie_and_not_dominated():
+    text = words(pb.advise(problem((1, 3), (1, 3))))
+    assert "as good to run B first." in text and "dominated" not in text
 
 
 def test_a_study_that_silence_does_not_settle_has_its_own_price():
@@ -124,7 +179,7 @@ def test_any_problem_gets_the_same_advice_in_any_order(seed):
     )
     assert not re.search(r"\b(nan|inf)\b", str(advice))
     if given.entanglement < 1 and advice.solution.plan[-1].investigate:
-        assert re.search("give up|may skip|worth following", words(advice))
+        assert re.search("or plan again|worth following", words(advice))
 
 
 @pytest.mark.parametrize(
@@ -134,7 +189,8 @@ def test_any_problem_gets_the_same_advice_in_any_order(seed):
         (phrases.moment(1.018, "Years", 0.15), "month 12 (give or take 2 months)"),
         (phrases.moment(14.2, "month"), "month 14"),
         (phrases.moment(0.02, "year"), "day 7.3"),
-        (phrases.moment(7.26, "year", 9), "year 7.3 (the timing hardly matters)"),
+        (phrases.moment(7.26, "year", 9), "year 7.3 (the time is rough)"),
+        (phrases.moment(16, "month", 15), "month 16 (the time is rough)"),
         (phrases.moment(0.1234, None), "time 0.123"),
         (phrases.mean_time(1 / 1.5, "year"), "18 months"),
         (phrases.mean_time(0.5, "round"), "2 rounds"),

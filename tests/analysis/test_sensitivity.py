@@ -84,3 +84,22 @@ def test_progress_rises_to_one_and_can_stop_the_work():
 def test_a_swing_in_percent_is_refused():
     with pytest.raises(pb.InputError, match=r"such as 0\.2"):
         pb.sensitivity(pb.load("example:giving"), swing=20)
+
+
+@pytest.mark.parametrize(
+    ("rows", "key"),
+    [
+        ([(1, 10), (0.1, 105, 1, 2), (0.6, 19, 0.25, 0), (0.1, 91, 1, 2)], "C.reward"),
+        ([(0.1, 73, 1, 1), (0.6, 14, 2, 0), (0.8, 9, 0.25, 0.5), (0.6, 18, 1, 0)], "D.reward"),
+    ],
+)
+def test_the_plan_itself_changes_past_a_break_even(rows, key):
+    given = problem(*rows, r=0.08)
+    result = pb.sensitivity(given)
+    effect = result[key]
+    sides = [(side, sign) for side, sign in ((effect.below, -1), (effect.above, 1)) if side]
+    assert sides
+    for side, sign in sides:
+        past = effect.input.set(given, side.value + sign * side.error)
+        assert opening(past) != opening(given)
+    assert "payoffs if good and if bad are held" in " ".join(str(result).split())

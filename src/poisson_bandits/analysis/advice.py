@@ -4,11 +4,13 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from poisson_bandits.analysis import wording
+import numpy as np
+
+from poisson_bandits.analysis import phrases, wording
 from poisson_bandits.analysis.evaluate import evaluate
 from poisson_bandits.analysis.moves import break_even, costs_to_try, first_move
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import FIELDS, Project, logit
+from poisson_bandits.model.project import FIELDS, Project
 from poisson_bandits.model.text import Account
 from poisson_bandits.progress import Progress, tracking
 from poisson_bandits.solvers.alternatives import Alternative
@@ -28,18 +30,21 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Ending:
-    """When to give up the plan's last study, which the plan itself follows until a verdict.
+    """When to leave a plan that would otherwise go on investigating.
 
     Attributes:
-        projects: What is being investigated.
-        time: When silence has so nearly settled them that a certain answer would add less than 1%
-            of today's gain over never learning. It is infinite if silence never does.
+        projects: What is being investigated then.
+        time: When the rest of the plan, discounted and weighted by the chance of no news until
+            then, adds less than 1% of today's gain over never learning. It is infinite if the plan
+            comes first to a last study that silence never settles.
+        run: What to run from a finite time on.
         cost: If the time is infinite and the study is free, the cost up to which it would pay even
             if no other could follow. None if it pays only together with others.
     """
 
     projects: tuple[str, ...]
     time: float
+    run: str | None
     cost: Estimate | None
 
 
@@ -59,7 +64,7 @@ class Advice(Account):
         free: The projects whose investigation was taken to be free.
         break_even_cost: If there are any and the plan begins with a study, the cost above which no
             study would be worth starting, if all cost that much.
-        ending: When to give up, if the plan's last phase investigates.
+        ending: When to leave the plan, unless it has stopped investigating by then.
     """
 
     solution: Solution = field(repr=False)
@@ -138,19 +143,33 @@ def advise(
         others = solution.alternatives()
         report(0.75)
         ending = _ending(solution, gain) if spare else None
-    return Advice(solution, gain, from_elsewhere, others, _dropped(problem), free, cost, ending)
+    tied = {other.project for other in others if other.tied}
+    dropped = {name: why for name, why in _dropped(problem).items() if name not in tied}
+    return Advice(solution, gain, from_elsewhere, others, dropped, free, cost, ending)
 
 
 def _gain_from_looking_elsewhere(solution: Solution, threads: int | None) -> Estimate:
     problem = solution.problem
     if problem.entanglement == 1 or not problem.stake:
         return Estimate(0.0, 0.0)
+    stays = all(
+        not p.investigate or (p.investigate == p.run and not p.run[1:]) for p in solution.plan
+    )
+    if stays and len(problem.arrays.contenders) == 1:  # then nothing is left to study after news
+        return Estimate(0.0, 0.0)
     # The classical bandit pays nothing for attention, so with costs it is only an upper bound.
     classical = solve(problem.replace({"entanglement": 1.0}))
     low, high = classical.value - classical.error, classical.value + classical.error
     if any(project.attention_cost for project in problem.projects):
         paying = evaluate(problem, "gittins", paths=2**14, threads=threads, progress=False)
-        low = min(max(paying.value - paying.error, problem.never_learning), low)
+        # With no free attention at all, it is the classical bandit with slower news.
+        slower = {
+            f"{p.name}.{rate}": problem.entanglement * getattr(p, rate)
+            for p in problem.projects
+            for rate in ("good_rate", "bad_rate")
+        }
+        unpaid = solve(problem.replace({"entanglement": 1.0, **slower}))
+        low = min(max(paying.value - paying.error, unpaid.value - unpaid.error), low)
     least = max(solution.value - solution.error - high, 0.0)
     most = max(solution.value + solution.error - low, least)
     return Estimate((least + most) / 2, (most - least) / 2)
@@ -184,36 +203,60 @@ def _break_even_cost(problem: Problem) -> Estimate | None:
 def _ending(solution: Solution, gain: Estimate) -> Ending | None:
     plan, problem = solution.plan, solution.problem
     last = plan[-1]
-    if not last.investigate:
+    time = _horizon(solution, NEGLIGIBLE * max(gain.value, gain.error))
+    phase = next(phase for phase in plan if time <= phase.end)
+    if phase is last and not last.investigate:
         return None
-    beliefs = plan.beliefs(last.start)
-    then = problem.replace(
-        {
-            f"{p.name}.prior": min(max(beliefs[p.name], 1e-15), 1 - 1e-15)
-            for p in problem.projects
-            if p.uncertain
-        }
-    )
-    allowance = NEGLIGIBLE * max(gain.value, gain.error) / len(last.investigate)
-    wait = max(
-        _silence_to_settle(then.project(name), allowance) / last.final_action.explore[name]
-        for name in last.investigate
-    )
+    if phase is not last or all(_silence_settles(problem.project(n)) for n in last.investigate):
+        runnable = (p for p in _in_silence(solution, time)[0].arrays.ranked if p.runnable)
+        favourite = max(runnable, key=lambda project: project.expected_reward)
+        return Ending(phase.investigate, time, favourite.name, None)
+    then, _ = _in_silence(solution, last.start)
     cost = None
-    if wait == math.inf and not any(then.project(n).attention_cost for n in last.investigate):
+    if not any(then.project(name).attention_cost for name in last.investigate):
         others = [name for name in problem.names if name not in last.investigate]
         silenced = {f"{name}.{rate}": 0.0 for name in others for rate in ("good_rate", "bad_rate")}
         cost = _break_even_cost(then.replace(silenced))
-    return Ending(last.investigate, last.start + wait, cost)
+    return Ending(last.investigate, math.inf, None, cost)
 
 
-def _silence_to_settle(project: Project, allowance: float) -> float:
-    """The attention after which a certain answer is worth less than the allowance.
-
-    That answer is worth at most the chance of a surprise times the spread of the payoffs.
-    """
+def _silence_settles(project: Project) -> bool:
     drift = project.good_rate - project.bad_rate
-    if drift == 0 or (project.needs_proof and drift < 0):
-        return math.inf
-    chance = min(allowance / (project.reward - project.bad_reward), 0.5)
-    return max(project.log_odds / drift - logit(chance) / abs(drift), 0.0)
+    return drift > 0 or (drift < 0 and not project.needs_proof)
+
+
+def _in_silence(solution: Solution, time: float) -> tuple[Problem, float]:
+    """The problem that the plan leaves at a time if no news has come, and the chance of that."""
+    problem, course = solution.problem, solution.policy.opening.endless()
+    spent = np.clip(time - course.starts(), 0, course.holds) @ course.attention(
+        problem.entanglement
+    )
+    explored = dict(zip(problem.arrays.names, spent.tolist(), strict=True))
+    chance = math.prod(
+        p.prior * math.exp(-p.good_rate * explored[p.name])
+        + p.doubt * math.exp(-p.bad_rate * explored[p.name])
+        for p in problem.arrays.ranked
+        if p.uncertain
+    )
+    return problem.after(explored=explored), chance
+
+
+def _horizon(solution: Solution, allowance: float) -> float:
+    """A round time at which to stop learning, if no news has come, loses under the allowance today.
+
+    The loss is at most the value of perfect information then, discounted and weighted by the
+    chance of getting there. That bound only falls with time.
+    """
+    problem = solution.problem
+
+    def negligible(time: float) -> bool:
+        then, chance = _in_silence(solution, time)
+        return math.exp(-problem.discount_rate * time) * chance * then.stake <= allowance
+
+    # Discounting alone makes it so by this time.
+    high = math.log(max(problem.stake / max(allowance, 1e-300), 2)) / problem.discount_rate
+    low = 1e-130 * high
+    while high > 1.005 * low:
+        middle = math.sqrt(low) * math.sqrt(high)
+        low, high = (low, middle) if negligible(middle) else (middle, high)
+    return phrases.round_moment_up(high, problem.time_unit)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from poisson_bandits.analysis.shares import opening
 from poisson_bandits.model.arrays import Arrays
 from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
@@ -144,3 +145,44 @@ def break_even(
     if _uses_a_lattice(arrays := problem_at(outer).arrays):
         error += 4 * abs(value - start) / _resolution(arrays, True) ** 2
     return BreakEven(value, error, *move_at(outer, True))
+
+
+def confirmed(
+    found: BreakEven | None,
+    variant: Callable[[float], Problem],
+    differs: Callable[[Move], bool],
+    start: float,
+    stops: Sequence[float],
+) -> BreakEven | None:
+    """A break-even of ``first_move``, moved on to where the plan itself begins differently.
+
+    A lattice's first node can hold a tie, or a phase too short for the plan to keep.
+    """
+    if found is None:
+        return None
+    end = stops[-1]
+
+    def onward(value: float, distance: float) -> float:
+        return end if distance >= abs(end - value) else value + math.copysign(distance, end - start)
+
+    @functools.cache
+    def planned(value: float) -> Move:
+        problem = variant(value)
+        if not _uses_a_lattice(problem.arrays):
+            return first_move(problem)
+        # The plan has a lattice of its own, so the value's tolerance can be loose.
+        plan = solve(problem, tol=0.05, threads=1, progress=False).plan
+        return Move(*opening(plan[0], problem.entanglement))
+
+    inner = outer = onward(found.value, found.error)
+    if differs(planned(outer)):
+        return BreakEven(found.value, found.error, *planned(outer))
+    step = max(found.error, abs(found.value - start) / 32, abs(end - inner) / 256)
+    while not differs(planned(outer)):
+        if outer == end:
+            return None
+        inner, outer, step = outer, onward(outer, step), 6 * step
+    while abs(outer - inner) > max(2 * found.error, abs(outer - start) / 16):
+        middle = (inner + outer) / 2
+        inner, outer = (inner, middle) if differs(planned(middle)) else (middle, outer)
+    return BreakEven((inner + outer) / 2, abs(outer - inner) / 2 + found.error, *planned(outer))

@@ -45,11 +45,19 @@ def moment(time: float, unit: str | None, error: float = 0.0) -> str:
     amount, named = _handy(time, unit, 3)
     digits = 2 if unit else 3
     text = f"{named or 'time'} {rounded(amount, digits)}"
+    rough = f"{text} (the time is rough)"
     if error >= time > 0:
-        return f"{text} (the timing hardly matters)"
+        return rough
     if error > 0 and (error := error * amount / time) > 0.5 * _last_place(amount, digits):
-        return f"{text} (give or take {duration(_up(error, _last_place(error, 1)), named)})"
+        margin = _up(error, _last_place(error, 1))
+        return f"{text} (give or take {duration(margin, named)})" if margin < amount else rough
     return text
+
+
+def round_moment_up(time: float, unit: str | None) -> float:
+    """The first time from this one on that ``moment`` gives without rounding."""
+    amount, _ = _handy(time, unit, 3)
+    return time / amount * _up(amount, _last_place(amount, 2)) if time else 0.0
 
 
 def in_handy_unit(time: float, unit: str | None) -> tuple[float, str]:

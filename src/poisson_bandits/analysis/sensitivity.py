@@ -15,6 +15,7 @@ from poisson_bandits.analysis.moves import (
     BreakEven,
     Move,
     break_even,
+    confirmed,
     first_move,
     fits_a_lattice,
     has_closed_form,
@@ -31,6 +32,11 @@ from poisson_bandits.solvers.solve import solve
 
 _PATHS = 2**11
 _MOST_EFFECTS = 8  # in the printed account
+_HELD = (
+    "One input moves at a time. When a chance moves, the payoffs if good and if bad are held, so "
+    "the expected payoff moves with it. To change a chance in a file that gives the expected "
+    "reward holds that instead, and has other break-evens."
+)
 
 
 @dataclass(frozen=True)
@@ -106,6 +112,7 @@ class Sensitivity(Account):
         return [
             *(Section(f"Instead, {then}", (), rows) for then, rows in tables.items()),
             Section("No break-even in range", remarks),
+            Section("What is held", [_HELD]),
         ]
 
     def _steady(self) -> Iterator[str]:
@@ -119,8 +126,8 @@ class Sensitivity(Account):
         for verb, close in self.close_calls._asdict().items():
             if close:
                 yield (
-                    f"A change to {verb} {phrases.names(close, 'or')} is not counted: "
-                    "the search cannot rank that below today's advice."
+                    f"To {verb} {phrases.names(close, 'or')}, with nothing else changed, is not "
+                    "counted as other advice: the search cannot rank that below today's."
                 )
 
     def _swings(self) -> Section:
@@ -218,9 +225,10 @@ def sensitivity(
         results = [
             valuer.centre if x == entry.value else valuer(entry.set(problem, x)) for x in ends
         ]
-        variant = functools.partial(entry.set, problem)
+        search = functools.partial(entry.set, problem), differs, entry.value
         below, above = (
-            break_even(variant, differs, entry.value, stops) for stops in (entry.below, entry.above)
+            confirmed(break_even(*search, stops), *search, stops)
+            for stops in (entry.below, entry.above)
         )
         values, error = (results[0].value, results[1].value), max(r.error for r in results)
         return Effect(entry, below, above, ends, values, error)
@@ -277,7 +285,8 @@ class _Valuer:
             f"{_PATHS:,} random draws. Break-evens are that rule's, and not proved optimal."
             if self._sampled
             else f"Values are solved to a looser tolerance ({percent(self._tol)} of the value of "
-            "perfect information). Each break-even is found twice, which gives its error."
+            "perfect information). Each break-even is found twice, which gives its error, and "
+            "checked against the plan just past it."
         )
         self.centre = self(problem)
 

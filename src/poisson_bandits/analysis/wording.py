@@ -22,6 +22,7 @@ from poisson_bandits.analysis.phrases import (
     rounded,
     studying,
 )
+from poisson_bandits.analysis.shares import Shares, opening, steps
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import Project
 from poisson_bandits.model.text import figure, table
@@ -52,8 +53,8 @@ class Section(NamedTuple):
 
 
 def headline(solution: Solution) -> str:
-    first = solution.plan[0]
-    return capital(f"{move(first.run, first.investigate, solution.problem.entanglement)}.")
+    tied = solution.problem.entanglement
+    return capital(f"{move(*opening(solution.plan[0], tied), tied)}.")
 
 
 def sections(advice: "Advice") -> dict[str, Section]:
@@ -72,39 +73,51 @@ def sections(advice: "Advice") -> dict[str, Section]:
 
 
 def _in_silence(advice: "Advice") -> Iterator[str]:
-    plan, problem = advice.solution.plan, advice.problem
-    if shares := _shares(plan[0], problem):
+    solution, problem = advice.solution, advice.problem
+    until = advice.ending.time if advice.ending else math.inf
+    plan = [phase for phase in solution.plan if phase.start < until] or [solution.plan[0]]
+    if shares := _shares(solution, plan[0], until):
         yield shares
     for before, phase in itertools.pairwise(plan[:_MOST_PHASES]):
-        if phase.run == before.run:
-            change = f"{studying(phase.investigate)} instead"
-            change = change if phase.investigate else "stop investigating"
-        elif phase.investigate == before.investigate:
-            change = f"{move(phase.run, (), 1)} instead"
+        run, investigate = opening(phase, problem.entanglement)
+        if run == before.run:
+            change = f"{studying(investigate)} instead" if investigate else "stop investigating"
+        elif investigate == before.investigate:
+            change = f"{move(run, (), 1)} instead"
         else:
-            change = move(phase.run, phase.investigate, problem.entanglement)
+            change = move(run, investigate, problem.entanglement)
         when = moment(phase.start, problem.time_unit, before.end_error)
-        yield f"With no news by {when}, {change}. {_shares(phase, problem)}".rstrip()
+        yield f"With no news by {when}, {change}. {_shares(solution, phase, until)}".rstrip()
     if len(plan) > _MOST_PHASES:
         yield "More changes follow, so plan again by then."
 
 
-def _shares(phase: Phase, problem: Problem) -> str:
-    """How a phase first splits the investment and the free attention, if it does."""
-    exploit, tied = phase.action.exploit, problem.entanglement
-    free = {name: phase.action.explore[name] - tied * exploit[name] for name in phase.investigate}
-    parts = []
-    for what, chosen, shares in (
-        ("investment", phase.run, exploit),
-        ("attention", phase.investigate if tied < 1 else (), free),
-    ):
-        if chosen[1:]:
-            total = sum(shares[name] for name in chosen)
-            each = [f"{shares[name] / total:.0%} to {name}" for name in chosen]
-            parts.append(f"At first the {what} goes {names(each)}.")
-    if phase.investigate and (studied := sum(free.values())) < 0.95 * (1 - tied):
-        parts.append(f"At first, study gets only {chance(studied, 2)} of your attention.")
+def _shares(solution: Solution, phase: Phase, until: float) -> str:
+    """How a phase splits the investment and the free attention, and where the shares go."""
+    problem, parts = solution.problem, []
+    said: list[str] = []
+    for time, shares in steps(solution, phase, until):
+        splits = _splits(shares, problem.entanglement, in_full=bool(said))
+        if not said:
+            said = _splits(shares, problem.entanglement, in_full=True)
+            parts += [f"At first {split}." for split in splits if split]
+        elif moved := [new for new, old in zip(splits, said, strict=True) if new != old]:
+            parts.append(f"By {moment(time, problem.time_unit)} {', and '.join(moved)}.")
+            said = splits
     return " ".join(parts)
+
+
+def _splits(shares: Shares, tied: float, *, in_full: bool) -> list[str]:
+    """A clause each on investment, attention and effort: empty, unless in full, if undivided."""
+    clauses = []
+    for what, split in (("investment", shares.run), ("attention", shares.investigate)):
+        each = names([f"{share:.0%} to {name}" for name, share in split.items()])
+        told = len(split) > (not in_full) and (what == "investment" or tied < 1)
+        clauses.append(f"the {what} goes {each}" * told)
+    if shares.investigate and shares.effort < 0.95:
+        studied = chance(shares.effort * (1 - tied), 2)
+        return [*clauses, f"study gets only {studied} of your attention"]
+    return [*clauses, "study gets all your free attention" * in_full]
 
 
 def _giving_up(advice: "Advice") -> Iterator[str]:
@@ -112,13 +125,11 @@ def _giving_up(advice: "Advice") -> Iterator[str]:
     if ending is None:
         return
     unit, studied = problem.time_unit, names(ending.projects)
-    if ending.time == advice.solution.plan[-1].start:
-        yield f"An answer on {studied} would add under 1% to the gain, so you may skip that study."
-        return
     if ending.time < math.inf:
         yield (
-            f"With no news by {moment(ending.time, unit)}, give up investigating {studied}: "
-            "silence has all but settled it, and an answer would add under 1% to the gain."
+            f"With no news by {moment(ending.time, unit)}, stop investigating and run "
+            f"{ending.run}, or plan again: seen from today, the rest of the plan adds under 1% to "
+            "the gain."
         )
         return
     project = problem.project(ending.projects[0])
@@ -178,12 +189,13 @@ def _worth(advice: "Advice") -> Iterator[str]:
 def _why(advice: "Advice") -> Iterator[str]:
     problem, plan = advice.problem, advice.solution.plan
     unit, first = per(problem.time_unit), plan[0]
+    run, _ = opening(first, problem.entanglement)
     top = problem.never_learning - 1e-9 * problem.stake
-    if lesser := [name for name in first.run if problem.project(name).expected_reward < top]:
+    if lesser := [name for name in run if problem.project(name).expected_reward < top]:
         why = ", but running it teaches more" * (problem.entanglement > 0)
         yield f"{lesser[0]} is not expected to pay the most today{why}."
     else:
-        yield f"No option that you can run is expected to pay more today than {names(first.run)}."
+        yield f"No option that you can run is expected to pay more today than {names(run)}."
     if not problem.stake or not problem.arrays.contenders:
         yield "No verdict could change what you run, so there is nothing to investigate."
     elif not first.investigate and problem.entanglement < 1:
@@ -198,12 +210,13 @@ def _why(advice: "Advice") -> Iterator[str]:
             yield (
                 f"A tie: within the error, it is as good to {verb[role]} "
                 f"{names([other.project for other in tied], 'or')} first"
-                f"{bound * (most > 1e-6 * problem.stake)}."
+                f"{bound * (most > 1e-6 * problem.stake + 10 * problem.arrays.rounding)}."
             )
     studies = [other for other in advice.alternatives if other.role == "investigate"]
     if studies and not (runner_up := studies[0]).tied:
+        other = f"the runner-up, {runner_up.project}," if first.investigate else runner_up.project
         yield (
-            f"To {verb['investigate']} the runner-up, {runner_up.project}, until its verdict would "
+            f"To {verb['investigate']} {other} until its verdict would "
             f"lose {gain(runner_up.loss, runner_up.error, 2)} {unit}."
         )
 
