@@ -75,6 +75,8 @@ def test_entanglement():
 )
 def test_plot(line, start):
     assert run(line).exit_code == 0
+    if line.startswith("plot"):
+        assert json.loads(run(f"{line} --json").stdout) == {"path": line.split()[-1]}
     assert Path(line.split()[-1]).read_bytes().startswith(start)
 
 
@@ -89,6 +91,12 @@ def test_plot(line, start):
         ("sweep example:team --over H.prior=0 --over H.prior=1", "twice"),
         ("sweep example:team --over agents=1.5", "whole number"),
         ("sweep example:team --over H.prior=0,1 --csv no/out.csv", "Cannot write"),
+        ("sweep example:team --over H.prior=0:1:0", "has no values"),
+        (
+            "sweep example:team --over H.prior=0.5 --plot p.png",
+            "--set",
+        ),
+        ("solve example:team --sheet A", "Only a workbook"),
         ("plot plan example:team -o p.gif", ".png, .svg or .pdf"),
         ("map example:giving-six", "two different projects"),
         ("entanglement example:team", "either"),
@@ -101,3 +109,48 @@ def test_bad_input(line, message):
     result = run(line)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+MONTHS = "name,prior,reward,verdict time\nOld,100%,1200,\nNew,35%,3000,18 months\n"
+
+
+@pytest.mark.parametrize(
+    ("heading", "options", "key", "values"),
+    [
+        ("reward", "--annual-discount 8%", "New.reward", ["3000", "4000"]),
+        ("reward", "", "annual_discount", ["4%", "8%"]),
+        ("reward", "--annual-discount 8%", "discount_rate", ["8%/year", "1%/month"]),
+        ("reward", "--annual-discount 8%", "New.verdict_time", ["6mo", "2yr", "never"]),
+        ("reward", "--annual-discount 8% --log log.csv", "New.prior", ["0.2", "0.3"]),
+        ("expected reward", "--annual-discount 8%", "New.prior", ["20%", "30%"]),
+    ],
+)
+def test_over_reads_as_set_does(heading, options, key, values):
+    table = MONTHS.replace("reward", heading)
+    if "--log" in options:  # so that silence moves the chance
+        table = table.replace("verdict time", "bad time,good time").replace(",18", ",never,18")
+    Path("m.csv").write_text(table)
+    Path("log.csv").write_text("project,duration\nNew,6 months\n")
+    swept = run(
+        f"sweep m.csv {options} --over {key}={','.join(values)} --output npv --output value --json"
+    )
+    swept = json.loads(swept.stdout)
+    for cell, value in zip(swept["cells"], values, strict=True):
+        one = json.loads(run(f"solve m.csv {options} --set {key}={value} --json").stdout)
+        months = 12 if one["time_unit"] == "year" else 1
+        assert (cell["npv"], cell["value"] * months) == pytest.approx((one["npv"], one["value"]))
+    assert ("expected reward of New is held" in swept["note"]) == (heading != "reward")
+
+
+def test_a_plain_sweep_reads_only_a_few_cells(monkeypatch):
+    from poisson_bandits.readers.load import Source
+
+    read, calls = Source.problem, []
+    monkeypatch.setattr(Source, "problem", lambda *given: calls.append(1) or read(*given))
+    line = "sweep example:team --over H.prior=0%:100%:99 --over discount_rate=0.1:9:70:log"
+    assert len(rows(run(line).stdout)) == 99 * 70
+    assert len(calls) < 30
+
+
+def test_an_example_as_json():
+    assert len(json.loads(run("examples giving --json").stdout)["projects"]) == 2

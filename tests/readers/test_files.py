@@ -154,3 +154,9 @@ def test_a_workbook_that_unpacks_too_far(tmp_path):
 def test_one_accent_in_a_short_windows_file(text, name):
     content = f"name;prior;reward (per year, if good)\r\n{name};1;1200,5 €\r\n"
     assert read(text(content, "cp1252")).projects == (Project.safe(name, reward=1200.5),)
+
+
+@pytest.mark.parametrize("name", ["Été", "Île", "Élève", "Ärger", "Ação", "Ñu", "Ærø", "Größe"])
+def test_a_western_file_is_read_as_western(text, name):
+    content = f"name;prior;reward;verdict time\nCafé;100%;100;\n{name};35%;300;2 years\n"
+    assert read(text(content, "cp1252")).names == ("Café", name)

@@ -132,3 +132,37 @@ def test_one_message_names_every_bad_cell():
         "Row 3 ('B'), column needs_proof",
         "Row 4 ('A') has the name of Row 1 ('A'). Give each its own name.",
     ]
+
+
+def test_the_labels_of_the_advice_are_headings():
+    labelled = {"Option": "A", "Chance": "35%", "If good": 1200, "payoff if bad": -5}
+    labelled |= {"Mean time to a verdict": "18 months", "Study cost": 7}
+    assert from_rows([labelled], **ANNUAL) == from_rows(
+        [row(bad_reward=-5, attention_cost=7)], **ANNUAL
+    )
+
+
+@pytest.mark.parametrize(
+    ("heading", "message"),
+    [
+        ("investigation cost", "attention_cost"),
+        ("cost of study", "attention_cost"),
+        ("proof needed", "needs_proof"),
+        ("value when bad", "bad_reward"),
+        ("attention cost (per study)", "lump sum"),
+    ],
+)
+def test_near_labels_are_refused(heading, message):
+    with pytest.raises(InputError, match=message):
+        from_rows([ROW | {heading: 1}], **ANNUAL)
+
+
+def test_ignored_columns_are_named():
+    assert from_rows([row(Owner="me", Notes="x")], **ANNUAL).note.endswith("ignored: 'Owner'.")
+
+
+def test_the_hint_for_a_missing_discount_works():
+    with pytest.raises(InputError) as caught:
+        from_rows([ROW])
+    hint = str(caught.value).partition("--discount-rate ")[2].split()[0]
+    assert from_rows([ROW], discount_rate=hint).discount_rate == pytest.approx(0.08 / 12)

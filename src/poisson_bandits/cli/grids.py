@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from poisson_bandits.cli.options import rewards_by_name, threads_option, tol_option
+from poisson_bandits.cli.scenario import Scenario, open_scenario
 from poisson_bandits.model.checks import InputError
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from poisson_bandits.model.problem import Problem
-
 Command = Callable[..., None]
 
-_FORMS = "Write KEY=0,0.5,1 for a list, KEY=0:1:11 for even steps, or KEY=0.1:10:9:log."
+FORMS = "Write KEY=0,0.5,1 for a list, KEY=0:1:11 for even steps, or KEY=0.1:10:9:log."
 
 
 def _destination(_: click.Context, option: click.Parameter, path: str | None) -> str | None:
@@ -56,14 +55,15 @@ def map_options(command: Command) -> Command:
 
 
 def swept(command: Command) -> Command:
-    """Turn a subcommand's first argument from a problem into the sweep that the options ask for."""
+    """Give a subcommand, as its first argument, the sweep of the scenario that is asked for."""
 
+    @open_scenario
     @click.option(
         "--over",
         metavar="KEY=VALUES",
         multiple=True,
         required=True,
-        help=f"Such as entanglement, H.prior, agents or observer_rewards.H. {_FORMS} Repeatable.",
+        help=f"As for --set, or agents or observer_rewards.H. {FORMS} Repeatable.",
     )
     @click.option(
         "--output",
@@ -84,7 +84,7 @@ def swept(command: Command) -> Command:
     @threads_option
     @functools.wraps(command)
     def with_sweep(
-        problem: "Problem",
+        scenario: Scenario,
         over: Sequence[str],
         outputs: Sequence[str],
         agents: int | None,
@@ -94,70 +94,36 @@ def swept(command: Command) -> Command:
         **rest: Any,
     ) -> None:
         from poisson_bandits.analysis.sweep import SweepWarning, sweep
+        from poisson_bandits.cli.over import read_over, to_sweep
         from poisson_bandits.games.agency import solve_agency
         from poisson_bandits.games.team import solve_team
 
-        axes = [_axis(problem, text) for text in over]
-        if len(dict(axes)) < len(axes):
+        axes = [read_over(text, scenario.source.names) for text in over]
+        values = {axis.keys: axis.values for axis in axes}
+        if len(values) < len(axes):
             raise InputError("A key is swept twice. Give each key one --over.")
+        varying = sum(len(axis.values) > 1 for axis in axes)
+        if (rest.get("plot") or rest.get("out")) and not 1 <= varying <= 2:
+            raise InputError(
+                f"A plot needs one or two --over with several values, and there are {varying}. "
+                "Hold any others at one value with --set."
+            )
+        first, problem = to_sweep(scenario, axes)
         given = {"agents": agents, "observer_rewards": observer or None, "tol": tol}
         options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-        named = {key.partition(".")[0] for keys, _ in axes for key in keys} - set(problem.names)
+        named = {key.partition(".")[0] for keys in values for key in keys} - set(first.names)
         for key, solver in (("agents", solve_team), ("observer_rewards", solve_agency)):
             if key in named or key in options:
                 options["solver"] = solver
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", SweepWarning)
-            data = sweep(problem, dict(axes), outputs=outputs or None, threads=threads, **options)
+            data = sweep(problem, values, outputs=outputs or None, threads=threads, **options)
+        data.attrs |= {key: text for key in ("note", "time_unit") if (text := getattr(first, key))}
         for warning in caught:
             click.echo(str(warning.message), err=True)
         command(data, **rest)
 
     return with_sweep
-
-
-def _axis(problem: "Problem", text: str) -> tuple[tuple[str, ...], Any]:
-    import numpy as np
-
-    from poisson_bandits.analysis.cells import check_size
-
-    key, _, values = (part.strip() for part in text.rpartition("="))
-    parts = values.split(":")
-    ranged = len(parts) >= 3 and parts[2].strip().isdecimal() and parts[3:] in ([], ["log"])
-    if not key or not values or (len(parts) > 1 and not ranged):
-        raise InputError(f"Cannot read --over {text!r}. {_FORMS}")
-    # A name may hold the sign that links keys.
-    keys = (key,) if key.rpartition(".")[0] in problem.names else tuple(key.split("="))
-    if key.endswith(".needs_proof"):
-        return keys, [_read(entry, text, flag=True) for entry in values.split(",")]
-    if ranged:
-        check_size(size := int(parts[2]))
-        low, high = (_read(part, text) for part in parts[:2])
-        if parts[3:] and min(low, high) <= 0:
-            raise InputError(f"--over {text!r}: steps of equal ratio need ends above 0.")
-        found = (np.geomspace if parts[3:] else np.linspace)(low, high, size)
-        if size <= 100_000:  # 0.3, and not 0.30000000000000004
-            found = np.array([float(f"{value:.15g}") for value in found.tolist()])
-    else:
-        found = np.array([_read(entry, text) for entry in values.split(",")])
-    if key == "agents" and (ranged or (found == found.round()).all()):
-        return keys, list(dict.fromkeys(round(value) for value in found.tolist()))
-    return keys, found
-
-
-def _read(entry: str, text: str, flag: bool = False) -> float:
-    from poisson_bandits.readers.settings import typed
-
-    cell = typed(entry, "value", text)
-    try:
-        if flag:
-            return cell.flag()
-        found = cell.quantity()
-        if found.unit or found.per:
-            raise InputError("has a unit. Give a plain number, in the scenario's units.")
-    except InputError as error:
-        raise InputError(f"--over {text!r}: {entry!r} {error}") from None
-    return found.value
 
 
 @dataclass

@@ -2,24 +2,37 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from poisson_bandits.cli.output import compilation_notice
 
+if TYPE_CHECKING:
+    from poisson_bandits.model.problem import Problem
+    from poisson_bandits.readers.load import Source
+
 _LOGGED = "Chances are updated by the log, and times count from now."
-_KEYWORDS = (
-    "annual_discount",
-    "discount_rate",
-    "entanglement",
-    "time_unit",
-    "changes",
-    "log",
-    "sheet",
-)
+_SETTINGS = ("annual_discount", "discount_rate", "entanglement", "time_unit")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The file and the options, before they become a problem."""
+
+    source: "Source"
+    changes: Mapping[str, object]
+    logged: bool
+
+    def problem(self, more: Mapping[str, object]) -> "Problem":
+        """The problem with more changes, read as those of ``--set`` are."""
+        problem = self.source.problem({**self.changes, **more})
+        if not self.logged:
+            return problem
+        return problem.replace({"note": " ".join(filter(None, [problem.note, _LOGGED]))})
 
 
 def _changes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -52,6 +65,16 @@ def _protect_inputs(file: str, options: dict[str, Any]) -> None:
 def scenario(command: Callable[..., None]) -> Callable[..., None]:
     """Give a subcommand a loaded ``problem`` as its first argument."""
 
+    @functools.wraps(command)
+    def with_problem(given: Scenario, **options: Any) -> None:
+        command(given.problem({}), **options)
+
+    return open_scenario(with_problem)
+
+
+def open_scenario(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a subcommand a ``Scenario``, which it can change further, as its first argument."""
+
     @click.argument("file")
     @click.option("--annual-discount", metavar="RATE", help="Compounded yearly, such as 8%.")
     @click.option("--discount-rate", metavar="RATE", help="Continuous, per unit of time.")
@@ -68,15 +91,14 @@ def scenario(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--log", metavar="FILE", help="A table of what has happened, to go on from.")
     @click.option("--sheet", metavar="NAME", help="The sheet to read, if several hold projects.")
     @functools.wraps(command)
-    def with_problem(file: str, **options: Any) -> None:
-        from poisson_bandits.readers.load import load
+    def with_scenario(file: str, **options: Any) -> None:
+        from poisson_bandits.readers.load import Source
 
         _protect_inputs(file, options)
-        logged = options["log"] is not None
-        problem = load(file, **{key: options.pop(key) for key in _KEYWORDS})
-        if logged:
-            problem = problem.replace({"note": " ".join(filter(None, [problem.note, _LOGGED]))})
+        log, settings = options.pop("log"), {key: options.pop(key) for key in _SETTINGS}
+        source = Source(file, log, options.pop("sheet"), settings)
+        given = Scenario(source, options.pop("changes"), log is not None)
         with compilation_notice():
-            command(problem, **options)
+            command(given, **options)
 
-    return with_problem
+    return with_scenario

@@ -111,6 +111,12 @@ class Faults:
     def __init__(self) -> None:
         self._found: dict[str, None] = {}
         self.count = 0
+        self.ignored: list[str] = []  # headings: no fault, but the user should know
+
+    def copy(self) -> "Faults":
+        other = Faults()
+        other._found, other.count, other.ignored = {**self._found}, self.count, [*self.ignored]
+        return other
 
     def add(self, message: str) -> None:
         self._found[message] = None

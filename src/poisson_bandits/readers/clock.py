@@ -13,8 +13,12 @@ from poisson_bandits.readers.quantities import Quantity
 from poisson_bandits.readers.units import NO_UNIT, SECONDS, convert, option
 
 PAYOFFS = ("reward", "expected_reward", "bad_reward", "attention_cost")
-_NEVER = ("never", "inf", "infinity", "infinite", "∞")
+NEVER = ("never", "inf", "infinity", "infinite", "∞")
 _NOT_A_FLOW = re.compile(r"\b(npv|present value|total|lifetime|one.off|lump)\b")
+_EACH = re.compile(
+    r"(\b(per|each|a) |/ ?)(study|trial|test|experiment|investigation|audit|verdict|pilot)"
+    r"|\b(each|once|one.time|up.?front)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Clock:
 
     def duration(self, cell: Cell) -> float:
         """A length of time. "never" is infinite."""
-        if cell.word in _NEVER:
+        if cell.word in NEVER:
             return math.inf
         found = cell.quantity()
         if found.percent or found.currency or found.per or found.value < 0:
@@ -62,7 +66,8 @@ class Clock:
         if found.value < 0 and cell.field == "attention_cost":
             raise InputError("is negative. Give a cost of 0 or more.")
         if found.value and not re.search(r"\bnot\b", cell.remark):
-            if _NOT_A_FLOW.search(cell.remark) and not cell.heading_unit():
+            each = cell.field == "attention_cost" and _EACH.search(cell.remark)
+            if (each or _NOT_A_FLOW.search(cell.remark)) and not cell.heading_unit():
                 raise InputError("is headed as a lump sum. Give the amount per unit of time.")
             if cell.field == "reward" and re.search(r"\bexpected\b(?!.*\bif\b)", cell.remark):
                 raise InputError("is headed as expected. Head the column expected_reward.")

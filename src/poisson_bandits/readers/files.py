@@ -13,11 +13,12 @@ from poisson_bandits.readers.cells import Faults, Row
 from poisson_bandits.readers.tables import Grid, Layout, find_table, read_rows
 
 MOST_BYTES = 10_000_000
+NO_SHEETS = "Only a workbook has sheets. Leave out --sheet (sheet=)."
 _TEXT_TABLES = (".csv", ".tsv", ".txt")
-# Given every encoding to choose from, the detector often takes a short Western file for DOS text.
+# With more to choose from, the detector often takes a short Western file for DOS or Cyrillic text.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
+    *("cp1252", "cp932", "cp949", "gb18030"),
 )
 _SAMPLE = 20_000  # characters from which the separator is found
 
@@ -53,7 +54,7 @@ def read_table(
     with _grids(path) as (grids, separator):
         if sheet is not None:
             if "" in grids:
-                raise InputError("Only a workbook has sheets. Leave out --sheet (sheet=).")
+                raise InputError(NO_SHEETS)
             if sheet not in grids:
                 raise unknown("sheet", sheet, grids)
             grids = {sheet: grids[sheet]}

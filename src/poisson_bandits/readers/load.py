@@ -9,8 +9,8 @@ from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.problem import MAX_PROJECTS, Problem
 from poisson_bandits.readers.cells import Faults, Row, quoted
 from poisson_bandits.readers.examples import PREFIX, example_path
-from poisson_bandits.readers.files import naming, read_table, read_toml
-from poisson_bandits.readers.log import after_log
+from poisson_bandits.readers.files import NO_SHEETS, naming, read_table, read_toml
+from poisson_bandits.readers.log import after_log, read_log
 from poisson_bandits.readers.projects import FILLS
 from poisson_bandits.readers.rows import PROJECTS, assemble
 from poisson_bandits.readers.settings import KEYS, typed
@@ -34,20 +34,47 @@ def load(
         settings: ``discount_rate`` or ``annual_discount``, ``entanglement``, ``time_unit`` and
             ``note``, as numbers or text. They supply or override the file's.
     """
-    name = os.fspath(path)
-    file = example_path(name.removeprefix(PREFIX)) if name.startswith(PREFIX) else Path(name)
-    faults = Faults()
-    with naming(name):
-        if file.suffix.lower() == ".toml":
-            own = read_toml(file)
-            rows = _toml_rows(own)
-        else:
-            own, rows = {}, read_table(file, PROJECTS, faults, sheet)
-        problem, clock = assemble(rows, own, settings, changes or {}, faults)
-    if log is None:
-        return problem
-    with naming(log):
-        return after_log(problem, Path(log), clock)
+    return Source(path, log, sheet, settings).problem(changes or {})
+
+
+class Source:
+    """A scenario and its log, read once, to give the problem under any changes."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        log: str | os.PathLike[str] | None,
+        sheet: str | None,
+        settings: Mapping[str, object],
+    ) -> None:
+        self._name = name = os.fspath(path)
+        self._settings, self._faults = settings, Faults()
+        file = example_path(name.removeprefix(PREFIX)) if name.startswith(PREFIX) else Path(name)
+        with naming(name):
+            if file.suffix.lower() != ".toml":
+                self._own, self._rows = {}, read_table(file, PROJECTS, self._faults, sheet)
+            elif sheet is not None:
+                raise InputError(NO_SHEETS)
+            else:
+                self._own = read_toml(file)
+                self._rows = _toml_rows(self._own)
+        self._log = None
+        if log is not None:
+            with naming(log):
+                self._log = log, read_log(Path(log))
+
+    @property
+    def names(self) -> list[str]:
+        return [str(row["name"].value) for row in self._rows.values() if "name" in row]
+
+    def problem(self, changes: Mapping[str, object]) -> Problem:
+        with naming(self._name):
+            faults = self._faults.copy()
+            problem, clock = assemble(self._rows, self._own, self._settings, changes, faults)
+        if self._log is None:
+            return problem
+        with naming(self._log[0]):
+            return after_log(problem, self._log[1], clock)
 
 
 def _toml_rows(document: Mapping[str, Any]) -> dict[str, Row]:

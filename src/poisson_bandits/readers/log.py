@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 from poisson_bandits.model.checks import InputError
@@ -25,12 +26,19 @@ LOG = Layout(
 )
 
 
-def after_log(problem: Problem, path: Path, clock: Clock) -> Problem:
+def read_log(path: Path) -> dict[str, Row]:
+    faults = Faults()
+    rows = read_table(path, LOG, faults)
+    faults.check()
+    return rows
+
+
+def after_log(problem: Problem, rows: Mapping[str, Row], clock: Clock) -> Problem:
     """The problem after the attention and verdicts in a log, whose order does not matter."""
     faults = Faults()
     spells: dict[str, list[float]] = defaultdict(list)
     verdicts: dict[str, tuple[str, str]] = {}
-    for where, row in read_table(path, LOG, faults).items():
+    for where, row in rows.items():
         verdict = _verdict(row.get("verdict"), faults)
         attention = _attention(where, row, verdict, clock, faults)
         name = None

@@ -1,20 +1,48 @@
 """From rows and settings to a problem. Tables, TOML and typed text all pass through here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.problem import MAX_PROJECTS, Problem
+from poisson_bandits.model.text import listing
 from poisson_bandits.readers.cells import Faults, Row
 from poisson_bandits.readers.clock import Clock
 from poisson_bandits.readers.projects import FILLS, by_field, read_projects
-from poisson_bandits.readers.settings import read_settings, typed
+from poisson_bandits.readers.settings import DISCOUNTS, read_settings, typed
 from poisson_bandits.readers.tables import Layout, Table, read_rows
 
+# What the advice, the sensitivity and the app call the columns.
+_LABELS = {
+    "name": ("option",),
+    "prior": ("chance",),
+    "reward": ("if good", "payoff", "payoff if good", "reward if good"),
+    "bad_reward": ("if bad", "payoff if bad", "reward if bad"),
+    "expected_reward": ("expected", "expected payoff"),
+    "good_rate": ("good news rate",),
+    "bad_rate": ("bad news rate",),
+    "good_time": ("time to a good verdict", "time to good news"),
+    "bad_time": ("time to a bad verdict", "time to bad news"),
+    "verdict_time": ("time to a verdict", "mean time to a verdict"),
+    "attention_cost": ("study cost",),
+    "needs_proof": ("needs proof to run",),
+}
+_MOST_NAMED = 8
 PROJECTS = Layout(
     columns=tuple(key for key in FILLS if key != "log_odds"),
     required=("name", "prior"),
     most_rows=MAX_PROJECTS,
+    synonyms={
+        label.replace(" ", ""): column for column, labels in _LABELS.items() for label in labels
+    },
+    telltales={
+        **dict.fromkeys(("cost", "costs"), "attention_cost"),
+        **dict.fromkeys(("proof", "proven", "proved"), "needs_proof"),
+        **dict.fromkeys(("bad", "downside", "fails", "failure"), "bad_reward"),
+        **dict.fromkeys(("good", "payoff", "payoffs"), "reward"),
+        **dict.fromkeys(("chance", "probability"), "prior"),
+        "verdict": "verdict_time",
+    },
 )
 
 
@@ -45,6 +73,8 @@ def assemble(
         raise InputError("There are no projects. Give a row, or a [[projects]] table, for each.")
     filled = {where: by_field(row, faults) for where, row in rows.items()}
     overrides = dict(overrides)
+    if not changes.keys().isdisjoint(DISCOUNTS):  # either form replaces the other
+        overrides |= dict.fromkeys(DISCOUNTS)
     for key, value in changes.items():
         if "." in key:
             with faults.within(key):
@@ -52,10 +82,26 @@ def assemble(
         else:
             overrides[key] = value
     cells = [cell for row in filled.values() for cell in row.values()]
-    settings, clock = read_settings(own, overrides, cells, faults)
+    notes = [*_ignored(faults.ignored), *_held(filled.values(), changes)]
+    settings, clock = read_settings(own, overrides, cells, faults, notes)
     projects = read_projects(filled, clock, faults)
     faults.check()
     return Problem(projects, **settings), clock
+
+
+def _ignored(headings: Sequence[str]) -> Iterator[str]:
+    if headings:
+        more = [f"{len(headings) - _MOST_NAMED} more"] * (len(headings) > _MOST_NAMED)
+        yield f"Columns ignored: {listing([*headings[:_MOST_NAMED], *more])}."
+
+
+def _held(rows: Iterable[Row], changes: Mapping[str, object]) -> Iterator[str]:
+    """What stays put when a change moves a project whose expected reward is given."""
+    for row in rows:
+        if "name" in row and "reward" in row and row["reward"].field == "expected_reward":
+            name = row["name"].value
+            if any(f"{name}.{field}" in changes for field in ("prior", "log_odds", "bad_reward")):
+                yield f"The expected reward of {name} is held, so its payoff if good moves."
 
 
 def _change(rows: Mapping[str, Row], filled: Mapping[str, Row], key: str, value: object) -> None:

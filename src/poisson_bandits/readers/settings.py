@@ -11,7 +11,7 @@ from poisson_bandits.readers.clock import Clock, choose_clock
 from poisson_bandits.readers.units import SECONDS, convert, option, unit_named
 
 KEYS = (*SETTINGS, "annual_discount")
-_DISCOUNTS = ("discount_rate", "annual_discount")
+DISCOUNTS = ("discount_rate", "annual_discount")
 
 
 def typed(value: object, field: str, where: str, remark: str = "") -> Cell:
@@ -24,6 +24,7 @@ def read_settings(
     overrides: Mapping[str, object],
     cells: Sequence[Cell],
     faults: Faults,
+    notes: Sequence[str] = (),
 ) -> tuple[dict[str, Any], Clock]:
     """The keywords for ``Problem``, and the clock by which to read the projects' ``cells``."""
     for key in overrides:
@@ -38,7 +39,7 @@ def read_settings(
     asked = unit_named(merged.get("time_unit"))
     own_unit = unit_named(str(own.get("time_unit")))
 
-    overridden = not given.keys().isdisjoint(_DISCOUNTS)
+    overridden = not given.keys().isdisjoint(DISCOUNTS)
     discount = _discount(given if overridden else own, faults)
     if discount is None:
         # Any unit will do to check the cells for their other faults.
@@ -62,18 +63,18 @@ def read_settings(
         "discount_rate": convert(rate, per, clock.unit, rate=True),
         "entanglement": entanglement,
         "time_unit": merged.get("time_unit", clock.unit),
-        "note": " ".join(filter(None, [note, clock.conversion_note(cells)])) or None,
+        "note": " ".join(filter(None, [note, clock.conversion_note(cells), *notes])) or None,
     }, clock
 
 
 def _discount(source: Mapping[str, object], faults: Faults) -> tuple[float, str | None] | None:
     """The continuous rate, and what it is per if it says so."""
-    keys = [key for key in _DISCOUNTS if key in source]
+    keys = [key for key in DISCOUNTS if key in source]
     if len(keys) != 1:
         faults.add(
             f"The discount is {'given twice' if keys else 'missing'}. Give either "
             f"{option('annual_discount', '8%')} or the continuous "
-            f"{option('discount_rate', '0.08')}."
+            f"{option('discount_rate', '0.08/year')}."
         )
         return None
     cell = typed(source[keys[0]], keys[0], keys[0])

@@ -33,6 +33,8 @@ class Layout:
     # Optional columns that an unknown heading might have been meant for.
     expected: tuple[str, ...] = ()
     synonyms: Mapping[str, str] = field(default_factory=dict)
+    # Words that show an unknown heading to be meant for a column. The first that matches counts.
+    telltales: Mapping[str, str] = field(default_factory=dict)
 
     def column(self, heading: object) -> str | None:
         """The column that a heading names, whatever its case, spacing and remark."""
@@ -72,7 +74,8 @@ def read_rows(
 
     In text with a ``separator``, a row that is too long has had a cell split in two.
     """
-    columns = _columns(table, layout)
+    columns, ignored = _columns(table, layout)
+    faults.ignored += ignored
     width = len(table.header)
     lines: dict[int, Sequence[object]] = {}
     for number, line in table.lines:
@@ -121,8 +124,8 @@ def read_rows(
     return rows
 
 
-def _columns(table: Table, layout: Layout) -> dict[int, str]:
-    """The known columns by position. Anything that may have been meant as one is refused."""
+def _columns(table: Table, layout: Layout) -> tuple[dict[int, str], list[str]]:
+    """The known columns by position, and the unknown headings. Any that come near are refused."""
     faults = Faults()
     for number, line in table.title:
         if (setting := "_".join(_words(str(line[0]).partition(":")[0]))) in _SETTINGS:
@@ -139,7 +142,7 @@ def _columns(table: Table, layout: Layout) -> dict[int, str]:
             continue
         elif "_".join(words) in _SETTINGS:
             faults.add(f"Column {quoted(heading)}: {_misplaced('_'.join(words))}")
-        elif near := _nearly(words, layout.columns):
+        elif near := _nearly(words, layout):
             suggested.add(near)
             faults.add(
                 f"Unknown column {quoted(heading)}. Did you mean {near!r}? Remarks go in "
@@ -152,7 +155,7 @@ def _columns(table: Table, layout: Layout) -> dict[int, str]:
             others = f", or rename {listing(strangers[:5], 'or')}" if strangers else ""
             faults.add(f"No column is headed {name}. Add one{others}.")
     faults.check()
-    return columns
+    return columns, strangers
 
 
 def _misplaced(setting: str) -> str:
@@ -160,13 +163,17 @@ def _misplaced(setting: str) -> str:
     return f"a table holds no settings. Remove it, and give --{flag} ({setting}=... in Python)."
 
 
-def _nearly(words: list[str], columns: Sequence[str]) -> str | None:
+def _nearly(words: list[str], layout: Layout) -> str | None:
     """The column that a heading misspells, adds words to, or leaves words out of."""
+    columns = layout.columns
     close = difflib.get_close_matches("_".join(words), columns, n=1, cutoff=0.8)
     for name in sorted(columns, key=len, reverse=True):
         parts = set(name.split("_"))
         if (parts <= set(words) and name != columns[0]) or parts >= set(words):
             close.append(name)
+    labels = difflib.get_close_matches("".join(words), layout.synonyms, n=1, cutoff=0.85)
+    close += [layout.synonyms[label] for label in labels]
+    close += [name for word, name in layout.telltales.items() if word in words]
     return next(iter(close), None)
 
 

@@ -1,3 +1,4 @@
+import tomllib
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,17 @@ class _Catalogue:
         return self.summaries
 
 
+@dataclass
+class _Example:
+    toml: str
+
+    def __str__(self) -> str:
+        return self.toml.removesuffix("\n")
+
+    def to_dict(self) -> dict[str, Any]:
+        return tomllib.loads(self.toml)
+
+
 @click.command("examples")
 @click.argument("name", required=False)
 @json_option
@@ -30,4 +42,5 @@ def command(name: str | None, as_json: bool) -> None:
     if name is None:
         show(_Catalogue(examples()), as_json)
     else:
-        click.echo(example_path(name.removeprefix(PREFIX)).read_text(encoding="utf-8"), nl=False)
+        text = example_path(name.removeprefix(PREFIX)).read_text(encoding="utf-8")
+        show(_Example(text), as_json)

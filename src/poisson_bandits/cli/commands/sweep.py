@@ -4,14 +4,12 @@ import click
 
 from poisson_bandits.cli.grids import Cells, csv_option, figure_option, swept
 from poisson_bandits.cli.output import json_option, show
-from poisson_bandits.cli.scenario import scenario
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
 @click.command("sweep")
-@scenario
 @swept
 @csv_option
 @figure_option("--plot")
