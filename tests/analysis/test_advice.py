@@ -95,12 +95,11 @@ def test_the_words_follow_a_slide():
     text, plan = words(advice), advice.solution.plan
     assert not re.search(r"\b0% to", text)
     assert all(plan.at(0).explore[n] > 0.005 for n in re.findall("[A-D]", advice.headline)[1:])
-    later = re.findall(r"By time ([\d.]+) the attention goes [^.]*?(\d+)% to A", text)
-    assert max(int(share) for _, share in later) > 70
+    assert max(map(int, re.findall(r"(\d+)% to A", text))) > 70
+    later = re.findall(r"By time ([\d.]+) the attention goes (\d+)% to C", text)
+    assert later
     for time, share in later:
-        assert plan.at(1.005 * float(time)).explore["A"] == pytest.approx(
-            int(share) / 100, abs=0.05
-        )
+        assert 100 * plan.at(1.005 * float(time)).explore["C"] == pytest.approx(int(share), abs=5)
 
 
 def test_a_plan_that_looks_nowhere_else_gains_nothing_by_it():

@@ -26,6 +26,7 @@ from poisson_bandits.solvers.two_risky import TwoRisky
 _PRECISION = 1e-3  # of the input's value
 # A search runs on a rough lattice and ends on a fine one: the most states and nodes of each.
 _ROUGH, _FINE = (60_000, 96), (1_000_000, 384)
+_MOST_SOLVED_IN_FULL = 4  # uncertain projects
 
 
 class Move(NamedTuple):
@@ -170,8 +171,9 @@ def confirmed(
         problem = variant(value)
         if not _uses_a_lattice(problem.arrays):
             return first_move(problem)
-        # The plan has a lattice of its own, so the value's tolerance can be loose.
-        plan = solve(problem, tol=0.05, threads=1, progress=False).plan
+        # Among many, the default tolerance would take seconds a plan.
+        tol = 0.05 if len(problem.arrays.contenders) > _MOST_SOLVED_IN_FULL else None
+        plan = solve(problem, tol=tol, threads=1, progress=False).plan
         return Move(*opening(plan[0], problem.entanglement))
 
     inner = outer = onward(found.value, found.error)

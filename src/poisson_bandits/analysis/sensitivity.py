@@ -34,8 +34,8 @@ _PATHS = 2**11
 _MOST_EFFECTS = 8  # in the printed account
 _HELD = (
     "One input moves at a time. When a chance moves, the payoffs if good and if bad are held, so "
-    "the expected payoff moves with it. To change a chance in a file that gives the expected "
-    "reward holds that instead, and has other break-evens."
+    "the expected payoff moves with it. If your file gives the expected reward, editing a chance "
+    "there or with --set holds that instead, so these break-evens do not apply to such an edit."
 )
 
 
