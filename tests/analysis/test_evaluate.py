@@ -94,6 +94,13 @@ def test_sampling_allows_for_a_long_shot_that_can_never_be_run():
     assert abs(result.value - pb.solve(cases.problem(*rows)).value) <= result.error < 0.02
 
 
+def test_sampling_allows_for_a_near_certainty_that_is_wrongly_given_up():
+    rows = (0.999997, 10, 145, 9.6), (0.74, 10, 0, 18), (0.48, 10, 0, 221, -3.3)
+    problem = cases.problem(*rows, r=1.76, alpha=1)
+    result = pb.evaluate(problem, "gittins")
+    assert abs(result.value - pb.solve(problem).value) <= result.error
+
+
 def test_a_rule_does_not_chatter_where_free_attention_drags_a_leader_down():
     rows = [(0.566, 11.3, 0.74, 0)] * 2 + [
         (0.384, 9.95, 0.208, 0.151),

@@ -9,6 +9,7 @@ import numpy as np
 from poisson_bandits.evaluation.batches import batch_size, in_batches
 from poisson_bandits.evaluation.paths import BEST, PAYOFF, WEIGHT, Paths
 from poisson_bandits.evaluation.quadrature import MOST_WATCHED, integrate
+from poisson_bandits.model.arrays import Arrays
 from poisson_bandits.model.text import Account, with_error
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.progress import Progress
@@ -70,8 +71,7 @@ def sampled_regrets(
 
     paths = paths or (2**17 if policy.compiled else 2**12)
     each = 2 ** max(math.ceil(math.log2(paths / _REPLICATES)), 1)
-    uncertain = sum(project.uncertain for project in policy.arrays.ranked)
-    size, tilt = min(each, batch_size(policy)), min(0.05, 0.5 / max(uncertain, 1))
+    size, tilt = min(each, batch_size(policy)), _tilt(policy.arrays)
 
     def play(replicate: int) -> float:
         points = qmc.Sobol(len(policy.arrays.ranked), rng=np.random.default_rng([seed, replicate]))
@@ -90,7 +90,16 @@ def interval(policy: Policy, estimates: np.ndarray, paths: int) -> tuple[float, 
 
     quantile = stdtrit(len(estimates) - 1, (1 + CONFIDENCE) / 2)
     error = quantile * estimates.std(ddof=1) / math.sqrt(len(estimates))
-    # Events too rare to have been drawn leave no trace in the spread.
-    arrays = policy.arrays
-    unseen = -math.log(1 - CONFIDENCE) / paths * arrays.stake + policy.negligible * arrays.span
+    # Events too rare to have been drawn leave no trace in the spread. Allow them the worst loss.
+    arrays, tilt = policy.arrays, _tilt(policy.arrays)
+    uncertain = [project for project in arrays.ranked if project.uncertain]
+    most = max((p.reward - arrays.guaranteed) * min(p.prior / tilt, 1) for p in uncertain)
+    most += max((arrays.guaranteed - p.bad_reward) * min(p.doubt / tilt, 1) for p in uncertain)
+    unseen = -math.log(1 - CONFIDENCE) / paths * max(most, arrays.stake)
+    unseen += policy.negligible * arrays.span
     return float(estimates.mean()), float(error + unseen + arrays.rounding)
+
+
+def _tilt(arrays: Arrays) -> float:
+    """The least chance with which a project is drawn good, or bad. Weights then stay below 2."""
+    return min(0.05, 0.5 / max(sum(project.uncertain for project in arrays.ranked), 1))

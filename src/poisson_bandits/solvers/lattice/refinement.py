@@ -95,7 +95,7 @@ class _Refinement:
         for resolution in self.schedule.first:
             self._solve(resolution)
         value, seen, target = self._estimate()
-        if 100 * seen < target * self.resolution**2:
+        if 100 * seen < target * self.resolution**2 and not self.arrays.has_terms:
             # The value may be linear in every belief, which the upper bound would confirm.
             gap = abs(
                 self._value(self.resolution, dict.fromkeys(self.drifting, self.resolution)) - value
