@@ -7,7 +7,6 @@ import secrets
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -158,6 +157,8 @@ def functions(rng: np.random.Generator, folder: Path) -> Iterator[tuple[str, str
     yield sized("disentanglement", pb.disentanglement)
     yield scaled("sweep, one safe", "cells", 10**6, partial(grid, safe))
     yield scaled("sweep, lattice", "cells", 1000, partial(grid, two))
+    hard = pb.load("example:entangled").replace({"H.name": "B"})
+    yield scaled("sweep, example:entangled", "cells", 1000, partial(grid, hard))
     yield (
         "policy_map",
         "500 x 500",
@@ -260,17 +261,31 @@ COMMANDS = [
 ]
 
 
+# A child inherits its parent's peak memory, so a small process stands in between.
+LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], capture_output=True, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def command(line: str, folder: Path, **variables: str) -> str:
     """The wall time and the peak resident memory of a new process."""
     for template in folder.glob("template.*"):
         template.unlink()
-    arguments = [sys.executable, "-m", "poisson_bandits", *line.split()]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    began = time.perf_counter()
-    process = subprocess.Popen(arguments, cwd=folder, env=os.environ | variables, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, line
-    return f"`{line}`: {duration(time.perf_counter() - began)}, {usage.ru_maxrss / 1e3:.0f} MB"
+    arguments = [
+        sys.executable,
+        "-c",
+        LAUNCHER,
+        sys.executable,
+        "-m",
+        "poisson_bandits",
+        *line.split(),
+    ]
+    output = subprocess.check_output(arguments, cwd=folder, env=os.environ | variables)
+    elapsed, kilobytes = map(float, output.split())
+    return f"`{line}`: {duration(elapsed)}, {kilobytes / 1e3:.0f} MB"
 
 
 def main() -> None:

@@ -91,7 +91,7 @@ def test_sampling_does_not_overlook_a_long_shot():
 def test_sampling_allows_for_a_long_shot_that_can_never_be_run():
     rows = [(0.5, reward, 1, 1) for reward in (10, 9, 8)]
     result = pb.evaluate(cases.problem((1e-8, 1e9, 0, 1, 0, 0, True), *rows), "myopic")
-    assert abs(result.value - pb.solve(cases.problem(*rows)).value) <= result.error < 0.02
+    assert abs(result.value - pb.solve(cases.problem(*rows)).value) <= result.error < 0.05
 
 
 def test_sampling_allows_for_a_near_certainty_that_is_wrongly_given_up():

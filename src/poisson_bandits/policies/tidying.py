@@ -129,45 +129,42 @@ def _with_slides(course: Segments, value: _Value, slack: float) -> list[_Phase]:
         longest_twin[:-gap] = np.maximum(longest_twin[:-gap], same * holds[gap:])
     flickers = holds < 6 * longest_twin
     done: list[_Phase] = []
-
-    def settle(start: int, stop: int) -> None:
-        flicker = course.rows(slice(start, stop))
+    pending = list(itertools.pairwise([*changes(flickers[:, None]), len(holds)]))[::-1]
+    while pending:
+        start, stop = pending.pop()
+        part, rest = course.rows(slice(start, stop)), [_Phase(course.rows(slice(stop, None)))]
         kinds, kind = np.unique(actions[start:stop], return_inverse=True)
-        if len(kinds) == stop - start:
-            done.extend(_Phase(flicker.rows([row])) for row in range(stop - start))
-            return
-        if edge := _change_of_projects(flicker, len(kinds)):
-            settle(start, start + edge)
-            settle(start + edge, stop)
-            return
-        lengths = np.bincount(kind, flicker.holds).astype(float)
-        middles = np.bincount(kind, flicker.holds * np.arange(stop - start)) / lengths
-        in_turn = [
-            _Phase(flicker.rows([int(np.argmax(kind == k))])._replace(holds=lengths[[k]]))
-            for k in np.argsort(middles)
-        ]
-        rest = [_Phase(course.rows(slice(stop, None)))]
-        turns = np.bincount(kind)[kind]
-        slides = [
-            [_slide(flicker, turns >= share * turns.max(), len(kinds))] for share in (0.5, 0.2, 0.0)
-        ]
-        choices = [in_turn, in_turn[::-1], *slides, [_Phase(flicker)]]
-        values = np.array([value(done + choice + rest) for choice in choices])
-        # The simplest that will do. Actions in turn have to match a slide closely to replace it.
-        will_do = values[:-1] >= values[-1] - _SMOOTHING_SLACKS * slack
-        will_do[:2] &= values[:2] >= values[:-1].max() - slack
-        if will_do.any():
-            done.extend(choices[int(will_do.argmax())])
-        else:  # it hides real phases, or an abrupt change of shares
-            settle(start, (start + stop) // 2)
-            settle((start + stop) // 2, stop)
-
-    for start, stop in itertools.pairwise([*changes(flickers[:, None]), len(holds)]):
-        if flickers[start]:
-            settle(start, stop)
-        else:
-            done.extend(_Phase(course.rows([row])) for row in range(start, stop))
+        if not flickers[start] or len(kinds) == stop - start:
+            done += [_Phase(part.rows([row])) for row in range(stop - start)]
+            continue
+        edge = _change_of_projects(part, len(kinds))
+        if not edge:
+            choices = [*_readings(part, kind), [_Phase(part)]]
+            *values, as_it_is = np.array([value(done + choice + rest) for choice in choices])
+            # The simplest that will do. Actions in turn must match a slide closely to replace it.
+            will_do = np.array(values) >= as_it_is - _SMOOTHING_SLACKS * slack
+            will_do[:2] &= np.array(values[:2]) >= max(values) - slack
+            if will_do.any():
+                done += choices[int(will_do.argmax())]
+                continue
+            edge = (stop - start) // 2  # it hides real phases, or an abrupt change of shares
+        pending += [(start + edge, stop), (start, start + edge)]
     return _merged(done)
+
+
+def _readings(flicker: Segments, kind: np.ndarray) -> list[list[_Phase]]:
+    """A flicker as its actions in turn, both ways round, and as ever fuller slides."""
+    lengths = np.bincount(kind, flicker.holds).astype(float)
+    middles = np.bincount(kind, flicker.holds * np.arange(len(kind))) / lengths
+    in_turn = [
+        _Phase(flicker.rows([int(np.argmax(kind == k))])._replace(holds=lengths[[k]]))
+        for k in np.argsort(middles)
+    ]
+    turns = np.bincount(kind)[kind]
+    slides = [
+        _slide(flicker, turns >= least * turns.max(), len(lengths)) for least in (0.5, 0.2, 0)
+    ]
+    return [in_turn, in_turn[::-1], *([slide] for slide in slides)]
 
 
 def _change_of_projects(flicker: Segments, cycle: int) -> int:
