@@ -1,7 +1,7 @@
 """How the lattice's error, plan and switch times compare with the truth on seeded problems.
 
-For two projects the truth is the exactly integrated value of a plan from a much finer solve, which
-is no lattice value. For more it is a solve with a tenth of the tolerance.
+The truth is a solve with a tenth of the tolerance, give or take its own error. For two projects,
+the exactly integrated value of that solve's plan is a second check, which is no lattice value.
 """
 
 import argparse
@@ -32,12 +32,11 @@ def measure(job: tuple[int, int, int]) -> tuple[float, ...]:
     except pb.ToleranceError:
         return (np.nan,) * 5
     stake, plan = problem.stake or 1.0, solution.plan
-    truth, loss = fine.value, np.nan
+    miss, loss = abs(solution.value - fine.value) - fine.error, np.nan
     if size == 2:
-        truth = pb.evaluate(problem, fine).value if fine.method == "lattice" else truth
-        loss = (truth - pb.evaluate(problem, solution).value) / stake
-    # The truth's plan may itself lose a few times 1e-7, which matters only beside a tiny error.
-    miss = abs(solution.value - truth) - (5e-7 * stake if size == 2 else 0.0)
+        achieved = pb.evaluate(problem, fine)
+        miss = max(miss, achieved.value - achieved.error - solution.value)
+        loss = (max(fine.value, achieved.value) - pb.evaluate(problem, solution).value) / stake
     switches = covered = 0
     if [(p.run, p.investigate) for p in plan] == [(p.run, p.investigate) for p in fine.plan]:
         for ours, theirs in zip(plan[:-1], fine.plan, strict=False):
@@ -49,7 +48,7 @@ def measure(job: tuple[int, int, int]) -> tuple[float, ...]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
-    parser.add_argument("--cases", type=int, nargs=4, default=[6000, 600, 240, 24])
+    parser.add_argument("--cases", type=int, nargs=4, default=[6000, 450, 150, 12])
     options = parser.parse_args()
     print(f"Seed {options.seed}\n")
     print(

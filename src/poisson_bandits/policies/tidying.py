@@ -57,7 +57,7 @@ def tidy(
     while True:
         phases, inverse = _timed(phases, value)
         fewer = _pruned(phases, value, slack)
-        for factor in (3, 10, 30):
+        for factor in (3, 10, 30, 100):
             if len(fewer) > MOST_PHASES:
                 fewer = _pruned(fewer, value, factor * slack)
         if len(fewer) == len(phases):
@@ -73,7 +73,10 @@ def tidy(
             shifts = abs(to_times @ inverse @ (up - down)) / (2 * _PROBE)
             # A dropped phase can have moved a switch as far as loses the slack.
             play = np.sqrt(2 * slack * abs(np.diag(to_times @ inverse @ to_times.T)))
-        blurs = [max(a.blur, b.blur) for a, b in itertools.pairwise(phases)]
+        # A slide peels off its boundary gradually, so its end is vaguer than its start.
+        blurs = [
+            max(a.blur and a.blur + a.length / 8, b.blur) for a, b in itertools.pairwise(phases)
+        ]
         ends = np.cumsum([len(phase.segments.holds) for phase in phases[:-1]]) - 1
         timing[ends] = np.nan_to_num(2 * shifts + play + blurs, nan=math.inf, posinf=math.inf)
     return tidied, timing

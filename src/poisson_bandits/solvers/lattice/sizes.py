@@ -11,7 +11,6 @@ BUDGET = 30_000_000  # states, for work that has no tolerance to meet
 MOST_KEPT = 100_000_000  # states that are kept whole, for a policy: 0.8 GB
 _MOST_STATES = 1_000_000_000  # some seconds of work
 _MOST_IN_MEMORY = 200_000_000  # 1.6 GB
-_MOST_IN_ONE_CALL = 300_000_000  # two projects take one call, which Ctrl-C cannot cut short
 _MOST_NODES = 2**20
 
 Pinned = Mapping[int, int]
@@ -47,10 +46,10 @@ def states(arrays: Arrays, resolution: int) -> int:
 def fits(nodes: list[int], most_states: float = math.inf) -> bool:
     """Whether finding a lattice's value is within the limits of time and memory."""
     total = state_count(nodes)
-    if len(nodes) <= 2:
-        return total <= min(most_states, _MOST_IN_ONE_CALL) and max(nodes, default=0) <= _MOST_NODES
+    small = total <= min(most_states, _MOST_STATES) and max(nodes, default=0) <= _MOST_NODES
+    if len(nodes) <= 2:  # only a few diagonals are kept
+        return small
     dropped = math.prod(count + 1 for count in nodes[1:]) * max(nodes[0] - RING, 0)
-    small = total <= min(most_states, _MOST_STATES) and max(nodes) <= _MOST_NODES
     return small and total - dropped <= _MOST_IN_MEMORY
 
 
