@@ -9,9 +9,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import cases
+from advice_audit import Audit
 from audit import audit
 
-__all__ = ["audit", "cases", "duration", "geometric_mean", "seconds"]
+__all__ = ["Audit", "audit", "cases", "duration", "geometric_mean", "seconds"]
 
 
 def seconds(job: Callable[[], object], patience: float = 0.05) -> float:

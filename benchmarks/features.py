@@ -16,6 +16,7 @@ import numpy as np
 from common import cases, duration, seconds
 
 import poisson_bandits as pb
+from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.solvers.lattice.sizes import node_counts, state_count
 from poisson_bandits.solvers.lattice.tables import lattice_value
 
@@ -82,9 +83,9 @@ def kernel(rng: np.random.Generator) -> None:
         + "|"
     )
     for size, resolution in [(2, 1000), (3, 300), (4, 70), (5, 30), (6, 17)]:
-        arrays = drifting(rng, size).arrays
-        nodes = node_counts(arrays, resolution)
-        one, two = (seconds(partial(lattice_value, arrays, nodes, (), n), 1.5) for n in (1, 2))
+        contest = Contest(drifting(rng, size))
+        nodes = node_counts(contest, resolution)
+        one, two = (seconds(partial(lattice_value, contest, nodes, (), n), 1.5) for n in (1, 2))
         each = 1e9 * one / state_count(nodes) / len(nodes)
         print(f"| {size} | {resolution} | {each:.2f} | {one / two:.2f} |", flush=True)
 

@@ -17,7 +17,8 @@ from common import cases
 
 import poisson_bandits as pb
 from poisson_bandits.evaluation.value import policy_value
-from poisson_bandits.solvers.approximate.index import IndexRule
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.policies.index_rule import IndexRule
 
 
 def problems(seed: int, size: int, count: int, terms: bool) -> list[pb.Problem]:
@@ -34,7 +35,7 @@ def losses(seed: int, size: int, count: int, terms: bool) -> str:
         best, found = pb.solve(problem), pb.solve(problem, method="approximate")
         lower, upper = found.bounds()
         achieved = pb.evaluate(problem, found, seed=seed + 1, paths=2**16).value
-        rule = policy_value(IndexRule(problem.arrays), seed=seed + 1, paths=2**16).value
+        rule = policy_value(IndexRule(Contest(problem)), seed=seed + 1, paths=2**16).value
         inside = lower <= best.value + best.error and best.value - best.error <= upper
         rows.append([*((best.value - np.array([achieved, rule])) / problem.stake), inside])
     policy, rule_alone, contained = np.transpose(rows)

@@ -3,6 +3,7 @@
 import math
 
 import poisson_bandits as pb
+from poisson_bandits.formulas.contest import Contest
 
 DEFAULT_TOL = {0: 1e-5, 1: 1e-5, 2: 1e-5, 3: 1e-4, 4: 1e-3, 5: 1e-3, 6: 3e-3}
 
@@ -14,7 +15,7 @@ def allowed(problem, tol):
 
 def audit(problem):
     """Return each guarantee's measured share of its limit. Above 1, or NaN, is a failure."""
-    size = len(problem.arrays.contenders)
+    size = len(Contest(problem).contenders)
     best = pb.solve(problem, threads=1)
     solutions = [best]
     if best.method != "lattice":

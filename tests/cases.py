@@ -9,6 +9,7 @@ import numpy as np
 import poisson_bandits as pb
 
 KEYS = ("prior", "reward", "good_rate", "bad_rate", "bad_reward", "attention_cost", "needs_proof")
+UNNAMED = "?"
 
 
 class Reference(NamedTuple):
@@ -40,13 +41,30 @@ def references(*groups):
     ]
 
 
-def problem(*rows, r=1.0, alpha=0.0):
-    """Projects A, B, ... from rows of values in the order of KEYS."""
-    projects = [
-        pb.Project(chr(65 + z) if z < 26 else f"P{z}", **dict(zip(KEYS, row, strict=False)))
-        for z, row in enumerate(rows)
+def safe(reward, name=None):
+    """A known payoff. ``problem`` names those that have no name."""
+    return pb.Project.safe(name or UNNAMED, reward=reward)
+
+
+def risky(prior, reward, *, good, bad, name=None, **terms):
+    """A project with those rates of good and of bad news."""
+    return pb.Project(
+        name or UNNAMED, prior=prior, reward=reward, good_rate=good, bad_rate=bad, **terms
+    )
+
+
+def problem(*projects, r=1.0, alpha=0.0, **terms):
+    """A problem of those projects, named A, B and so on in their order."""
+    named = [
+        p.replace(name=chr(65 + z) if z < 26 else f"P{z}") if p.name == UNNAMED else p
+        for z, p in enumerate(projects)
     ]
-    return pb.Problem(projects, discount_rate=r, entanglement=alpha)
+    return pb.Problem(named, discount_rate=r, entanglement=alpha, **terms)
+
+
+def _drawn(rows, **settings):
+    fields = (dict(zip(KEYS, row, strict=False)) for row in rows)
+    return problem(*(pb.Project(UNNAMED, **given) for given in fields), **settings)
 
 
 def log_uniform(rng, low, high, size=None):
@@ -78,7 +96,7 @@ def ordinary(rng, size, *, alpha=None, kind=None, safe=False, terms=False):
             )
         )
     alpha = rng.choice([0, 1, rng.random(), rng.random()]) if alpha is None else alpha
-    return problem(*rows, r=rng.choice([0.1, 0.3, 1]), alpha=alpha)
+    return _drawn(rows, r=rng.choice([0.1, 0.3, 1]), alpha=alpha)
 
 
 def extreme(rng, size):
@@ -100,4 +118,41 @@ def extreme(rng, size):
         )
         rows.append(rows[-1] if rows and rows[-1][0] < 1 and rng.random() < 0.15 else row)
     alpha = rng.choice([0, 1, rng.random(), rng.random(), 1e-6, 1 - 1e-6])
-    return problem(*rows, r=log_uniform(rng, 1 / spread, spread), alpha=alpha)
+    return _drawn(rows, r=log_uniform(rng, 1 / spread, spread), alpha=alpha)
+
+
+def analysts(rng, size):
+    """Round figures as a spreadsheet has them, with costs, proof, losses and entanglement."""
+    costly, times = rng.random() < 0.6, [0.25, 0.5, 1, 2, 3, 5, 10]
+    projects = [safe(float(rng.choice([0, 40, 60, 100])), "Now")] * (rng.random() < 0.7)
+    for z in range(size - len(projects)):
+        prior = round(float(rng.integers(1, 19)) / 20, 2)
+        good, bad = 1 / rng.choice(times, 2)
+        good, bad = [(good, 0), (0, bad), (good, bad), (good, bad), (good, good)][rng.integers(5)]
+        projects.append(
+            pb.Project(
+                chr(65 + z),
+                prior=prior,
+                reward=round(rng.uniform(60, 130) / prior**0.7, -1),
+                bad_reward=float(rng.choice([0, 0, 10, -30, -100])),
+                good_rate=good,
+                bad_rate=bad,
+                attention_cost=float(rng.choice([0, 5, 10, 20, 50, 100, 200])) * costly,
+                needs_proof=bool(projects and good and rng.random() < 0.2),
+            )
+        )
+    return pb.Problem(
+        projects,
+        discount_rate=float(np.log1p(rng.choice([0.03, 0.05, 0.08, 0.1, 0.2]))),
+        entanglement=float(rng.choice([0, 0, 0, 0.1, 0.3, 0.5, 0.8, 1])),
+        time_unit="year",
+    )
+
+
+def costly(rng, size):
+    """Many options whose studies cost from a tenth to twice the payoffs, which are about 100."""
+    drawn = analysts(rng, size)
+    costs = {
+        f"{p.name}.attention_cost": log_uniform(rng, 10, 200) for p in drawn.projects if p.uncertain
+    }
+    return drawn.replace(costs | {"entanglement": float(rng.choice([0, 0, 0.3, 0.5]))})

@@ -4,10 +4,14 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from poisson_bandits.model.checks import count
 
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 Report = Callable[[float], None]
 Progress = bool | Report | None
 """True or False; None for a bar on a terminal only; or a function of the fraction done, which
@@ -51,3 +55,18 @@ def thread_count(threads: int | None) -> int:
     if threads is not None:
         return count(threads, "threads")
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def in_threads(
+    work: Callable[[Item], Outcome], items: Sequence[Item], threads: int | None, report: Report
+) -> list[Outcome]:
+    """``work`` on each item, in order. If the report raises, what has not begun is dropped."""
+    outcomes = []
+    with ThreadPoolExecutor(thread_count(threads)) as pool:
+        try:
+            for outcome in pool.map(work, items):
+                outcomes.append(outcome)
+                report(len(outcomes) / len(items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return outcomes

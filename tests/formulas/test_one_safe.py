@@ -8,21 +8,29 @@ import poisson_bandits as pb
 
 def test_the_cutoff_is_proposition_1():
     for alpha, rates in [(0, (5, 0)), (0.4, (5, 2)), (0.4, (1, 5)), (1, (5, 5))]:
-        problem = cases.problem((1, 10), (0.6, 15, *rates), alpha=alpha)
+        problem = cases.problem(
+            cases.safe(10), cases.risky(0.6, 15, good=rates[0], bad=rates[1]), alpha=alpha
+        )
         expected = (1 + 5 * (1 - alpha)) * 10 / (6 * 15 - 5 * alpha * 10)
         assert pb.cutoff(problem) == pb.solve(problem).cutoff == pytest.approx(expected)
 
 
 def test_the_plan_switches_when_the_belief_reaches_the_cutoff():
     for prior, rates in [(0.9, (3, 1)), (0.2, (1, 3))]:
-        solution = pb.solve(cases.problem((1, 10), (prior, 15, *rates), alpha=0.6))
+        solution = pb.solve(
+            cases.problem(
+                cases.safe(10), cases.risky(prior, 15, good=rates[0], bad=rates[1]), alpha=0.6
+            )
+        )
         first, _ = solution.plan
         assert solution.plan.beliefs(first.end)["B"] == pytest.approx(solution.cutoff, rel=1e-12)
 
 
 def test_a_cutoff_needs_one_risky_project():
     with pytest.raises(pb.InputError, match="one uncertain project"):
-        pb.cutoff(cases.problem((0.5, 10, 1, 0), (0.6, 15, 1, 0)))
+        pb.cutoff(
+            cases.problem(cases.risky(0.5, 10, good=1, bad=0), cases.risky(0.6, 15, good=1, bad=0))
+        )
 
 
 def test_the_gittins_index_is_the_payoff_that_makes_the_prior_the_cutoff():

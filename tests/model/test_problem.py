@@ -8,7 +8,9 @@ import slow
 
 import poisson_bandits as pb
 
-PAIR = cases.problem((0.6, 10, 2, 0.5), (0.5, 15, 0, 1), alpha=0.5)
+PAIR = cases.problem(
+    cases.risky(0.6, 10, good=2, bad=0.5), cases.risky(0.5, 15, good=0, bad=1), alpha=0.5
+)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +35,10 @@ PAIR = cases.problem((0.6, 10, 2, 0.5), (0.5, 15, 0, 1), alpha=0.5)
         (lambda: pb.cutoff(PAIR.projects[0]), "Give a Problem"),
         (lambda: pb.gittins_index(PAIR, discount_rate=1), "Give a Project"),
         (lambda: pb.Problem([], discount_rate=1), "one or more"),
-        (lambda: cases.problem(*[(0.5, 1, 1, 1)] * 201), "201 projects, and the limit is 200"),
+        (
+            lambda: cases.problem(*[cases.risky(0.5, 1, good=1, bad=1)] * 201),
+            "201 projects, and the limit is 200",
+        ),
     ],
 )
 def test_bad_input_names_its_cause(make, message):
@@ -55,7 +60,9 @@ def test_silence_follows_bayes_rule_and_a_verdict_settles_a_project():
 
 
 def test_long_silence_never_proves_a_project():
-    problem = cases.problem((1, 5), (0.5, 15, 1, 3, 0, 0, True)).after(explored={"B": 1000})
+    problem = cases.problem(
+        cases.safe(5), cases.risky(0.5, 15, good=1, bad=3, needs_proof=True)
+    ).after(explored={"B": 1000})
     for kept in (problem, problem.replace({"B.reward": 15})):
         assert kept.project("B").log_odds == 2000
         assert kept.never_learning == 5

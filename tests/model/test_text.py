@@ -24,6 +24,10 @@ def test_the_printed_error_covers_the_digits_left_out():
 
 
 def test_a_notebook_shows_names_as_text():
-    solution = pb.solve(cases.problem((1, 5), (0.5, 15, 1, 0)).replace({"B.name": "<script>"}))
+    solution = pb.solve(
+        cases.problem(cases.safe(5), cases.risky(0.5, 15, good=1, bad=0)).replace(
+            {"B.name": "<script>"}
+        )
+    )
     assert "&lt;script&gt;" in solution._repr_html_()
     assert "<script>" not in solution.plan._repr_html_()

@@ -98,8 +98,8 @@ PERTURBATIONS = {
 @pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.checked)
 def test_a_perturbed_statement_fails(check, monkeypatch):
     # Rounding and tighter solves are slow, and have tests of their own.
-    monkeypatch.setattr("poisson_bandits.analysis.conjectures._Judge._tighter", lambda _, s: s)
-    monkeypatch.setattr("poisson_bandits.analysis.ranges.Interval.rounder", lambda *_: [])
+    monkeypatch.setattr("poisson_bandits.statics.conjectures._Judge._tighter", lambda _, s: s)
+    monkeypatch.setattr("poisson_bandits.statics.ranges.Interval.rounder", lambda *_: [])
     [changes] = (changes for key, changes in PERTURBATIONS.items() if check.checked.startswith(key))
     for change in changes:
         outcome = replace(change(check), cases=check.cases if check.allowed else 4).run()

@@ -67,14 +67,21 @@ def test_a_slide_is_one_phase_with_smooth_and_feasible_shares():
 
 
 def test_a_project_that_joins_a_slide_late_starts_a_new_phase():
-    rows = (0.2, 48, 0.25, 0.125), (0.4, 25, 0, 0.25), (0.1, 85, 1, 0), (0.1, 74, 1, 0)
+    rows = (
+        cases.risky(0.2, 48, good=0.25, bad=0.125),
+        cases.risky(0.4, 25, good=0, bad=0.25),
+        cases.risky(0.1, 85, good=1, bad=0),
+        cases.risky(0.1, 74, good=1, bad=0),
+    )
     for phase in pb.solve(cases.problem(*rows, r=0.08)).plan:
         assert min(phase.action.explore[name] for name in phase.investigate) > 0.01
 
 
 @pytest.mark.parametrize("unit", [1, 1 / 365, 7])
 def test_of_two_twins_the_first_is_investigated_first(unit):
-    problem = cases.problem(*[(0.19, 10, 0.1 * unit, 0, 2)] * 2, r=0.05 * unit, alpha=0.5)
+    problem = cases.problem(
+        *[cases.risky(0.19, 10, good=0.1 * unit, bad=0, bad_reward=2)] * 2, r=0.05 * unit, alpha=0.5
+    )
     assert pb.solve(problem).plan[0].investigate == ("A",)
 
 
@@ -90,7 +97,9 @@ def test_phases_tile_time_and_beliefs_follow_them():
 
 
 def test_the_plan_after_news_is_the_plan_of_the_updated_problem():
-    problem = cases.problem((0.5, 1, 5, 0), (0.7, 2, 1, 0), alpha=0.3)
+    problem = cases.problem(
+        cases.risky(0.5, 1, good=5, bad=0), cases.risky(0.7, 2, good=1, bad=0), alpha=0.3
+    )
     plan = pb.solve(problem).plan
     beliefs, continued = plan.beliefs(0.1), plan.after_news("A", "good", time=0.1)
     solved = pb.solve(problem.replace({"A.prior": 1, "B.prior": beliefs["B"]})).plan
@@ -99,7 +108,9 @@ def test_the_plan_after_news_is_the_plan_of_the_updated_problem():
 
 
 def test_a_reaction_can_depend_on_when_the_news_comes():
-    problem = cases.problem((0.5, 1, 5, 0), (0.5, 2, 1, 0), alpha=0.3)
+    problem = cases.problem(
+        cases.risky(0.5, 1, good=5, bad=0), cases.risky(0.5, 2, good=1, bad=0), alpha=0.3
+    )
     plan = pb.solve(problem).plan
     early, late = (r for r in plan.reactions if (r.project, r.verdict) == ("A", "good"))
     assert (early.run, late.run) == (("B",), ("A",))
@@ -108,7 +119,9 @@ def test_a_reaction_can_depend_on_when_the_news_comes():
 
 
 def test_a_costly_study_is_given_up_at_its_break_even_belief():
-    plan = pb.solve(cases.problem((1, 5), (0.3, 10, 2, 0, 0, 1))).plan
+    plan = pb.solve(
+        cases.problem(cases.safe(5), cases.risky(0.3, 10, good=2, bad=0, attention_cost=1))
+    ).plan
     assert [phase.investigate for phase in plan] == [("B",), ()]
     assert plan.beliefs(plan[0].end)["B"] == pytest.approx(
         1 / (2 * 5), rel=1e-3
@@ -117,23 +130,38 @@ def test_a_costly_study_is_given_up_at_its_break_even_belief():
 
 @pytest.mark.parametrize("method", [None, "lattice"])
 def test_nothing_is_investigated_when_no_verdict_could_matter(method):
-    solution = pb.solve(cases.problem((1, 2), (0.5, 10, 1, 0, 3), (0.9, 2.5, 1, 1)), method=method)
+    solution = pb.solve(
+        cases.problem(
+            cases.safe(2),
+            cases.risky(0.5, 10, good=1, bad=0, bad_reward=3),
+            cases.risky(0.9, 2.5, good=1, bad=1),
+        ),
+        method=method,
+    )
     [phase] = solution.plan
     assert (phase.run, phase.investigate, solution.value) == (("B",), (), 6.5)
 
 
 def test_an_unproven_project_is_never_run():
-    plan = pb.solve(cases.problem((1, 2), (0.9, 10, 1, 5, 0, 0, True), alpha=0.5)).plan
+    plan = pb.solve(
+        cases.problem(
+            cases.safe(2), cases.risky(0.9, 10, good=1, bad=5, needs_proof=True), alpha=0.5
+        )
+    ).plan
     assert [(phase.run, phase.investigate) for phase in plan] == [(("A",), ("B",))]
 
 
 def test_ties_are_reported_and_clear_choices_are_priced():
-    knife_edge = pb.solve(cases.problem((0.5, 1, 0.8, 0), (1 / 3, 2, 1, 0)))
+    knife_edge = pb.solve(
+        cases.problem(cases.risky(0.5, 1, good=0.8, bad=0), cases.risky(1 / 3, 2, good=1, bad=0))
+    )
     assert knife_edge.plan[0].investigate == ("B",)  # the higher reward wins a tie
     assert [(tie.role, tie.project) for tie in knife_edge.ties] == [("investigate", "A")]
     assert "A tie" in str(knife_edge)
 
-    clear = pb.solve(cases.problem((0.5, 1, 5, 0), (0.2, 2, 1, 0)))
+    clear = pb.solve(
+        cases.problem(cases.risky(0.5, 1, good=5, bad=0), cases.risky(0.2, 2, good=1, bad=0))
+    )
     [other] = clear.alternatives()
     assert not clear.ties
     assert (other.project, other.loss) == ("B", pytest.approx(0.6953513186 - 0.65))

@@ -8,12 +8,13 @@ import pytest
 
 import poisson_bandits as pb
 from poisson_bandits.evaluation.value import policy_value
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.policies.index_rule import IndexRule
 from poisson_bandits.policies.policy import Scripted
 from poisson_bandits.policies.tidying import MOST_PHASES
-from poisson_bandits.solvers.approximate import method
+from poisson_bandits.solvers.approximate import bracket, candidates, method
 from poisson_bandits.solvers.approximate.bound import upper_bounds
-from poisson_bandits.solvers.approximate.index import IndexRule
-from poisson_bandits.solvers.approximate.policy import Cautious, ManyProjects
+from poisson_bandits.solvers.approximate.pruning import pruned
 from poisson_bandits.solvers.approximate.relaxation import Relaxation
 from poisson_bandits.solvers.lattice.grid import SPENT
 from poisson_bandits.solvers.lattice.layout import DUMMIES, SIZE
@@ -23,7 +24,8 @@ from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
 @pytest.fixture(autouse=True)
 def small_budget(monkeypatch):
     monkeypatch.setattr(method, "upper_bounds", functools.partial(upper_bounds, budget=60_000))
-    monkeypatch.setattr(method, "_MOST_PATHS", 2**13)
+    monkeypatch.setattr(bracket, "_MOST_PATHS", 2**13)
+    monkeypatch.setattr(candidates, "_MOST_STATES", 200_000)
 
 
 def drawn(seed, size, **options):
@@ -31,39 +33,39 @@ def drawn(seed, size, **options):
     return cases.ordinary(rng, size, alpha=rng.choice([0, rng.random()]), **options)
 
 
-def solved(arrays, core):
-    relaxation = Relaxation(arrays, core)
+def solved(contest, core):
+    relaxation = Relaxation(contest, core)
     assert list(relaxation.solve())[-1] == 1
     return relaxation.value
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_relaxation_with_no_sources_is_the_two_point_lattice(seed):
-    arrays = drawn(seed, 4, terms=seed % 2 == 1).arrays
-    tables = Tables(arrays, 5)
+    contest = Contest(drawn(seed, 4, terms=seed % 2 == 1))
+    tables = Tables(contest, 5)
     core = {
-        z: tables.axes[a, SPENT, tables.shape[a, SIZE] - 1 : 0 : -1]
-        for a, z in enumerate(arrays.contenders, DUMMIES)
+        z: tables.lattice.axes[a, SPENT, tables.lattice.shape[a, SIZE] - 1 : 0 : -1]
+        for a, z in enumerate(contest.contenders, DUMMIES)
     }
-    two_point = lattice_value(arrays, [len(spent) for spent in core.values()], range(len(core)))
-    assert solved(arrays, core) == pytest.approx(two_point, abs=1e-9)
+    two_point = lattice_value(contest, [len(spent) for spent in core.values()], range(len(core)))
+    assert solved(contest, core) == pytest.approx(two_point, abs=1e-9)
 
 
 def test_a_source_is_an_endless_supply_of_its_project():
-    arrays = cases.problem((1, 5), (0.2, 15, 1, 3), r=0.5).arrays
-    assert solved(arrays, {}) == pytest.approx(10 * 0.6 / (0.5 + 0.6))
+    contest = Contest(cases.problem(cases.safe(5), cases.risky(0.2, 15, good=1, bad=3), r=0.5))
+    assert solved(contest, {}) == pytest.approx(10 * 0.6 / (0.5 + 0.6))
 
 
 @pytest.mark.parametrize("seed", range(24))
 def test_any_core_with_any_nodes_bounds_the_optimum(seed):
     problem, rng = drawn(seed, 4, terms=seed % 2 == 1), np.random.default_rng(seed)
-    best, arrays = pb.solve(problem, tol=3e-3), problem.arrays
+    best, contest = pb.solve(problem, tol=3e-3), Contest(problem)
     for _ in range(6):
         core = {}
-        for z in arrays.contenders:
+        for z in contest.contenders:
             if rng.random() < 0.6:
                 core[z] = np.cumsum([0, *rng.exponential(0.1, rng.integers(1, 30))])
-        assert arrays.baseline + solved(arrays, core) >= best.value - best.error
+        assert contest.baseline + solved(contest, core) >= best.value - best.error
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -88,7 +90,7 @@ def test_the_bounds_hold_the_optimum_of_an_extreme_problem(seed):
     problem = cases.extreme(np.random.default_rng([7, seed]), 1 + seed % 2)
     best = pb.solve(problem)
     lower, upper = pb.solve(problem, method="approximate").bounds()
-    assert problem.never_learning - problem.arrays.rounding <= lower <= best.value + best.error
+    assert problem.never_learning - problem.yardsticks.rounding <= lower <= best.value + best.error
     assert best.value - best.error <= upper
 
 
@@ -97,7 +99,7 @@ def test_the_index_rule_alone_is_nearly_optimal(terms):
     losses = []
     for seed in range(12):
         problem = drawn(seed, 4, terms=terms)
-        achieved = policy_value(IndexRule(problem.arrays), paths=2**12).value
+        achieved = policy_value(IndexRule(Contest(problem)), paths=2**12).value
         losses.append((pb.solve(problem, tol=3e-3).value - achieved) / problem.stake)
     assert np.mean(losses) < 0.005
 
@@ -106,32 +108,43 @@ def test_the_index_rule_alone_is_nearly_optimal(terms):
 @pytest.mark.parametrize(("alpha", "cost"), [(0, 0), (0.6, 0), (0, 1.5)])
 @pytest.mark.parametrize("prior", [0.4, 0.8])
 def test_the_index_rule_is_optimal_for_one_project(rates, alpha, cost, prior):
-    problem = cases.problem((1, 6), (prior, 10, *rates, -1, cost), alpha=alpha)
-    achieved = policy_value(IndexRule(problem.arrays)).value
+    problem = cases.problem(
+        cases.safe(6),
+        cases.risky(prior, 10, good=rates[0], bad=rates[1], bad_reward=-1, attention_cost=cost),
+        alpha=alpha,
+    )
+    achieved = policy_value(IndexRule(Contest(problem))).value
     assert achieved == pytest.approx(pb.solve(problem).value, abs=5e-5 * problem.stake)
 
 
 def test_the_last_switch_stays_though_nothing_is_left_to_learn():
-    problem = cases.problem((1, 5), (0.64, 10, 4600, 0), r=0.27, alpha=0.9)
+    problem = cases.problem(
+        cases.safe(5), cases.risky(0.64, 10, good=4600, bad=0), r=0.27, alpha=0.9
+    )
     assert pb.solve(problem, method="approximate").plan[-1].run == ("A",)
 
 
 @pytest.mark.parametrize("kind", range(5))
 def test_the_plan_is_short_and_endless_and_as_good_as_the_rule(kind):
-    arrays = drawn(kind, 15, kind=kind).arrays
-    policy, rule = ManyProjects(arrays), IndexRule(arrays)
-    opening = policy.opening
+    contest = Contest(drawn(kind, 15, kind=kind))
+    rule = IndexRule(contest)
+    opening = pruned(contest, rule.opening)
     assert len(opening.phase_starts()) <= MOST_PHASES
     assert opening.holds[-1] == math.inf
     assert opening.exploit.sum(axis=1) == pytest.approx(1)
-    first = policy.act(np.zeros((1, 15)))
+    first = rule.act(rule.dynamics.start())
     assert (opening.exploit[0] @ first.exploit[0]) * (opening.free[0] @ first.free[0]) > 0
     smooth, raw = (policy_value(p, paths=2**12).value for p in (Scripted(opening, rule), rule))
-    assert smooth > raw - 0.002 * arrays.stake
+    assert smooth > raw - 0.002 * contest.stake
 
 
 def test_twins_share_attention_and_do_not_flicker():
-    problem = cases.problem((1, 5), *[(0.2, 20, 2, 0)] * 2, *[(0.5, 5.1, 0.1, 0)] * 8, r=0.3)
+    problem = cases.problem(
+        cases.safe(5),
+        *[cases.risky(0.2, 20, good=2, bad=0)] * 2,
+        *[cases.risky(0.5, 5.1, good=0.1, bad=0)] * 8,
+        r=0.3,
+    )
     plan = pb.solve(problem).plan
     shares = plan.at(1.0).explore
     assert shares["B"] == pytest.approx(0.5, abs=0.15)
@@ -139,14 +152,17 @@ def test_twins_share_attention_and_do_not_flicker():
 
 
 def test_a_costly_study_is_given_up():
-    rows = [(0.2, 20 + z, 2, 0, 0, 0.5) for z in range(10)]
-    plan = pb.solve(cases.problem((1, 7), *rows)).plan
+    rows = [cases.risky(0.2, 20 + z, good=2, bad=0, attention_cost=0.5) for z in range(10)]
+    plan = pb.solve(cases.problem(cases.safe(7), *rows)).plan
     assert plan[0].investigate
     assert not plan[-1].investigate
 
 
 def test_nothing_is_studied_if_every_study_costs_too_much():
-    problem = cases.problem((1, 7), *[(0.2, 20 + z, 2, 0, 0, 500) for z in range(10)])
+    problem = cases.problem(
+        cases.safe(7),
+        *[cases.risky(0.2, 20 + z, good=2, bad=0, attention_cost=500) for z in range(10)],
+    )
     solution = pb.solve(problem)
     assert [(phase.run, phase.investigate) for phase in solution.plan] == [(("A",), ())]
     assert solution.bounds() == pytest.approx((7, 7))
@@ -156,7 +172,7 @@ def test_nothing_is_studied_if_every_study_costs_too_much():
 @pytest.mark.parametrize("seed", range(4))
 def test_the_cautious_policy_beats_never_learning(seed):
     problem = drawn(seed, 10, terms=True)
-    achieved = policy_value(Cautious(problem.arrays), paths=2**12)
+    achieved = policy_value(IndexRule(Contest(problem), cautious=True), paths=2**12)
     assert achieved.value + achieved.error >= problem.never_learning
 
 

@@ -71,13 +71,18 @@ def test_gittins_agrees_with_the_lattice_on_four_projects_and_its_own_policy_on_
 
 
 def test_identical_classical_arms_share_the_lead_equally():
-    [phase] = pb.solve(cases.problem(*[(0.5, 10, 2, 0)] * 2, alpha=1)).plan
+    [phase] = pb.solve(cases.problem(*[cases.risky(0.5, 10, good=2, bad=0)] * 2, alpha=1)).plan
     assert phase.sliding
     assert phase.action.exploit == pytest.approx({"A": 0.5, "B": 0.5})
 
 
 def test_a_slide_ends_when_one_index_reaches_its_bad_reward():
-    problem = cases.problem((0.18, 9.9, 1960, 0, 0.67), (0.5, 10, 9.9, 0), r=1.75e-4, alpha=1)
+    problem = cases.problem(
+        cases.risky(0.18, 9.9, good=1960, bad=0, bad_reward=0.67),
+        cases.risky(0.5, 10, good=9.9, bad=0),
+        r=1.75e-4,
+        alpha=1,
+    )
     solution = pb.solve(problem)
     assert pb.evaluate(problem, solution).value == pytest.approx(solution.value, abs=1e-6)
 

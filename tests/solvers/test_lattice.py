@@ -6,6 +6,7 @@ import pytest
 import slow
 
 import poisson_bandits as pb
+from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.solvers.lattice.sizes import node_counts
 from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
 
@@ -48,29 +49,44 @@ def test_balanced_news_reaches_twenty_projects():
 
 
 def test_known_and_dominated_projects_change_nothing():
-    pair = [(0.6, 10, 2, 0.5), (0.5, 15, 3, 1), (1, 4)]
-    extra = [(1, 3.9 - k / 100) for k in range(100)] + [(0.5, 4, 1, 2)] * 50
+    pair = [
+        cases.risky(0.6, 10, good=2, bad=0.5),
+        cases.risky(0.5, 15, good=3, bad=1),
+        cases.safe(4),
+    ]
+    extra = [cases.safe(3.9 - k / 100) for k in range(100)] + [
+        cases.risky(0.5, 4, good=1, bad=2)
+    ] * 50
     small, large = (pb.solve(cases.problem(*rows, alpha=0.5)) for rows in (pair, pair + extra))
     assert (large.method, large.value, large.error) == ("lattice", small.value, small.error)
 
 
 def test_every_state_is_the_same_on_any_number_of_threads():
     for problem, resolution in [(FOUR, 30), (cases.references("three")[0].problem, 130)]:
-        one, *others = (Tables(problem.arrays, resolution, threads=n).values for n in (1, 2, 5))
+        one, *others = (
+            Tables(Contest(problem), resolution, threads=n).lattice.values for n in (1, 2, 5)
+        )
         assert all(np.array_equal(one, other) for other in others)
 
 
 def test_rolling_tables_give_the_same_value():
     three, pair = cases.references("three")[0].problem, pb.load("example:sliding")
     for problem, resolution in [(FOUR, 33), (FOUR, 9), (three, 130), (pair, 101)]:
-        whole, nodes = Tables(problem.arrays, resolution), node_counts(problem.arrays, resolution)
+        whole, nodes = (
+            Tables(Contest(problem), resolution),
+            node_counts(Contest(problem), resolution),
+        )
         for threads in (1, 2, 7):
-            assert lattice_value(problem.arrays, nodes, threads=threads) == whole.value
+            assert lattice_value(Contest(problem), nodes, threads=threads) == whole.value
 
 
 @pytest.mark.parametrize("rates", [((1, 0), (2, 0)), ((0, 1), (0, 2))])
 def test_very_long_silence_leaves_a_problem_that_solves(rates):
-    problem = cases.problem((0.5, 10, *rates[0]), (0.4, 12, *rates[1]), alpha=0.5)
+    problem = cases.problem(
+        cases.risky(0.5, 10, good=rates[0][0], bad=rates[0][1]),
+        cases.risky(0.4, 12, good=rates[1][0], bad=rates[1][1]),
+        alpha=0.5,
+    )
     solution = pb.solve(problem.after(explored={"A": 300, "B": 300}))
     lower, upper = solution.bounds()
     assert lower <= solution.value <= upper
@@ -107,14 +123,25 @@ def test_an_interruption_stops_every_thread():
     "problem",
     [
         # A fast, remote long shot must not be put off for ever.
-        cases.problem((0.0024, 10, 0, 0.005), (6.6e-8, 10, 9080, 0), r=7.2e-4, alpha=1),
+        cases.problem(
+            cases.risky(0.0024, 10, good=0, bad=0.005),
+            cases.risky(6.6e-8, 10, good=9080, bad=0),
+            r=7.2e-4,
+            alpha=1,
+        ),
         # Rounding in a fast project must not hide a slow one.
         cases.problem(
-            (5.2e-8, 10, 3230, 3e-4, -1.95), (0.794, 8.9, 0.0012, 0.013), r=0.148, alpha=1
+            cases.risky(5.2e-8, 10, good=3230, bad=3e-4, bad_reward=-1.95),
+            cases.risky(0.794, 8.9, good=0.0012, bad=0.013),
+            r=0.148,
+            alpha=1,
         ),
         # A patient agent's switches lie deep in the tail of the beliefs.
         cases.problem(
-            (0.475, 8.852, 84.4, 0.0014, 1.38), (0.583, 10.26, 16.4, 0, -1.33), r=0.0114, alpha=1
+            cases.risky(0.475, 8.852, good=84.4, bad=0.0014, bad_reward=1.38),
+            cases.risky(0.583, 10.26, good=16.4, bad=0, bad_reward=-1.33),
+            r=0.0114,
+            alpha=1,
         ),
     ],
 )

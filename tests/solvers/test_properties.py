@@ -79,7 +79,7 @@ def test_without_costs_entanglement_never_helps(problem, other):
 
 
 def test_with_costs_tied_attention_can_be_worth_having():
-    problem = cases.problem((1, 5), (0.6, 10, 0, 2, 0, 50))
+    problem = cases.problem(cases.safe(5), cases.risky(0.6, 10, good=0, bad=2, attention_cost=50))
     assert pb.solve(problem).value == pytest.approx(problem.never_learning)
     assert pb.solve(problem.replace({"entanglement": 0.5})).value > problem.never_learning + 0.5
 

@@ -8,6 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import poisson_bandits as pb
+from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.policies.rules import Rule
 from poisson_bandits.views.files import write_csv
 
@@ -33,9 +34,9 @@ def test_plan():
 
 
 def test_plans_of_one_and_of_fifty_projects():
-    assert pb.plot_plan(pb.solve(cases.problem((1, 3)))).axes[0].get_legend() is None
+    assert pb.plot_plan(pb.solve(cases.problem(cases.safe(3)))).axes[0].get_legend() is None
     problem = cases.ordinary(np.random.default_rng(1), 50, alpha=0.3, kind=4)
-    figure = pb.plot_plan(pb.Plan(problem, Rule(problem.arrays, "informed")))
+    figure = pb.plot_plan(pb.Plan(Rule(Contest(problem), "informed")))
     assert len(legend(figure)) <= 8 and legend(figure)[-1].endswith("others")
 
 

@@ -2,7 +2,7 @@ import base64
 from html.parser import HTMLParser
 
 import pytest
-from cases import problem
+from cases import problem, risky, safe
 
 import poisson_bandits as pb
 
@@ -25,7 +25,9 @@ class Page(HTMLParser):
 
 @pytest.fixture(scope="module")
 def hostile():
-    projects = problem((1, 8), (0.6, 15, 1, 1), (0.3, 25, 2, 0)).projects
+    projects = problem(
+        safe(8), risky(0.6, 15, good=1, bad=1), risky(0.3, 25, good=2, bad=0)
+    ).projects
     renamed = [p.replace(name=name) for p, name in zip(projects, NAMES, strict=True)]
     return pb.Problem(renamed, discount_rate=0.1, time_unit="<i>", note="<b>note</b>")
 
@@ -48,12 +50,12 @@ def test_the_page_is_whole_and_keeps_text_as_text(hostile):
 
 def test_the_endings_are_the_chances_of_being_best():
     # B is studied to its verdict, so it is the ending exactly when it is good.
-    text = " ".join(Page(pb.report(problem((1, 10), (0.3, 20, 1, 1)))).text.split())
+    text = " ".join(Page(pb.report(problem(safe(10), risky(0.3, 20, good=1, bad=1)))).text.split())
     assert "A 70% B 30%" in text
 
 
 def test_a_problem_with_nothing_to_learn_has_a_page():
-    assert "nothing to investigate" in pb.report(problem((1, 10), (1, 0)))
+    assert "nothing to investigate" in pb.report(problem(safe(10), safe(0)))
 
 
 def test_the_tornado_draws_the_values_under_literal_names(hostile):

@@ -87,10 +87,10 @@ def _warm_up() -> None:
     """Compile or load the usual kernels, and import the plots, before a slider needs them."""
     for example in ("job-search", "giving"):
         solution = pb.solve(pb.load(f"example:{example}"), progress=False)
-        pb.advise(solution).sections()
+        str(pb.advise(solution))
     for name in ("map", "history", "entanglement"):
         views.draw(solution, {"name": name, "seed": 0}, lambda _: None)
-    pb.advise(pb.load("example:giving-six"), progress=False).sections()
+    str(pb.advise(pb.load("example:giving-six"), progress=False))
     # Figures make garbage, and each full collection would pause to visit all of numba's objects.
     gc.collect()
     gc.freeze()

@@ -11,12 +11,13 @@ from typing import Any
 from shiny import Inputs, Session, reactive
 
 import poisson_bandits as pb
-from poisson_bandits.analysis.phrases import per
 from poisson_bandits.app import views
 from poisson_bandits.app.form import Form, numbers, read_form, read_upload, to_form
 from poisson_bandits.app.jobs import Jobs
 from poisson_bandits.model.text import with_error
 from poisson_bandits.progress import Report
+from poisson_bandits.views.text import advice as text
+from poisson_bandits.views.text.phrases import per
 
 Message = dict[str, Any]
 Send = Callable[[str, Message], Coroutine[Any, Any, None]]
@@ -145,7 +146,7 @@ def connect(inputs: Inputs, session: Session, first: pb.Problem) -> None:
 def _solve(problem: pb.Problem, progress: Report) -> tuple[pb.Solution, Message]:
     solution = pb.solve(problem, progress=progress)
     progress(1.0)
-    sections = pb.advise(solution, progress=progress).sections()
+    sections = text.sections(pb.advise(solution, progress=progress))
     headline, *later = sections["plan"].sentences
     sections["plan"] = sections["plan"]._replace(title="The plan", sentences=later)
     del sections["inputs"]  # the form shows them

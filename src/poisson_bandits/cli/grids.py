@@ -93,10 +93,10 @@ def swept(command: Command) -> Command:
         threads: int | None,
         **rest: Any,
     ) -> None:
-        from poisson_bandits.analysis.sweep import SweepWarning, sweep
         from poisson_bandits.cli.over import read_over, to_sweep
         from poisson_bandits.games.agency import solve_agency
         from poisson_bandits.games.team import solve_team
+        from poisson_bandits.statics.sweep import SweepWarning, sweep
 
         axes = [read_over(text, scenario.source.names) for text in over]
         values = {axis.keys: axis.values for axis in axes}

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from poisson_bandits.analysis.cells import check_size
 from poisson_bandits.cli.grids import FORMS
 from poisson_bandits.cli.scenario import Scenario
 from poisson_bandits.model.checks import InputError
@@ -15,6 +14,7 @@ from poisson_bandits.model.problem import Problem
 from poisson_bandits.readers.clock import NEVER
 from poisson_bandits.readers.settings import KEYS, typed
 from poisson_bandits.readers.units import convert, unit_named
+from poisson_bandits.statics.cells import check_size
 
 _PROBES = 9  # values of each axis
 _MOST_TRIES = 1000  # to find a cell that can be read

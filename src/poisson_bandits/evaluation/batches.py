@@ -14,7 +14,7 @@ MOST_PATHS = 10**10
 
 def batch_size(policy: Policy) -> int:
     """A power of two that keeps a batch in the processor's cache."""
-    return 1 << max(16 - len(policy.arrays.ranked).bit_length(), 9)
+    return 1 << max(16 - policy.dynamics.size.bit_length(), 9)
 
 
 def in_batches(
@@ -26,7 +26,6 @@ def in_batches(
 ) -> Iterator[Summary]:
     """Yield ``play(0)``, ``play(1)`` and so on in order, holding only a few at a time."""
     workers = min(thread_count(threads), batches)
-    _ = policy.opening  # found once, before the threads need it
     with tracking(progress, "Simulating") as report, ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[Summary]] = deque()
         for batch in range(batches):

@@ -7,137 +7,131 @@ With w(t) the discount factor times the probability of silence, and a_z the atte
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from poisson_bandits.compiled import kernel
-from poisson_bandits.formulas.one_safe import probability
-from poisson_bandits.model.arrays import Arrays, Floats, Integers, Records
-from poisson_bandits.policies.policy import BAD_NEWS, GOOD_NEWS, Segments, belief, expected_payoff
+from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.dynamics.laws import (
+    Model,
+    attention_on,
+    chances,
+    net_flow,
+    news_rate,
+    silence,
+)
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.dynamics.state import BAD, GOOD, OPEN, State
+from poisson_bandits.model.arrays import Floats, Integers, Records
+from poisson_bandits.model.odds import expected_payoff
 
-Continuation = Callable[[Floats], Floats]
+Continuation = Callable[[State], Floats]
+
+PANEL = np.dtype([("segment", np.int64), ("start", np.float64), ("stop", np.float64)])
+"""A part of a segment, with times counted from the segment's start."""
 
 # Gauss-Lobatto nodes include the ends, so a kink cannot hide between a node and a panel's edge.
 _ORDER = 7
 _legendre = np.polynomial.Legendre.basis(_ORDER - 1)
 _roots = np.concatenate([[-1.0], np.sort(_legendre.deriv().roots().real), [1.0]])
 _NODES, _WEIGHTS = (_roots + 1) / 2, 1 / (_ORDER * (_ORDER - 1) * _legendre(_roots) ** 2)
-_GROWTH = 1.5
+_GROWTH = 1.5  # of one panel over the last, as the fastest news dies out
 _FADED = 45.0  # e-folds, after which the rest of a segment is dropped
 
 
-def course_value(arrays: Arrays, course: Segments, continuation: Continuation) -> float:
-    """The value of a course from the start, measured from the baseline."""
-    return float(panel_values(arrays, course, panels(arrays, course), continuation).sum())
+class _News(NamedTuple):
+    """The states straight after news, each with its weight and its panel."""
+
+    state: State
+    weights: Floats
+    panels: Integers
 
 
-def panels(arrays: Arrays, course: Segments) -> Floats:
-    """Rows of (segment, from, to) that cover a course. They widen as the fastest news dies out."""
-    found = np.empty((4 * len(course.holds) + 64, 3))
-    settings = arrays.discount_rate, arrays.entanglement
-    while (count := _cut(arrays.projects, *settings, *course, found)) > len(found):
-        found = np.empty((count, 3))
+def course_value(dynamics: Dynamics, course: Segments, continuation: Continuation) -> float:
+    """The value of a course from the start. If it has an end, the continuation takes over there."""
+    value = panel_values(dynamics, course, panels(dynamics, course), continuation).sum()
+    if course.holds[-1] < math.inf:
+        start, last = dynamics.start(), slice(-1, None)
+        begun = dynamics.along(course, start).rows(last)
+        end = dynamics.after_silence(begun, course.rows(last), course.holds[last])
+        value += dynamics.weights(start, end)[0] * continuation(end)[0]
+    return float(value)
+
+
+def panels(dynamics: Dynamics, course: Segments) -> Records:
+    """Panels that cover a course."""
+    found = np.empty(4 * course.size + 64, PANEL)
+    while (count := _cut(dynamics.model, course, found)) > len(found):
+        found = np.empty(count, PANEL)
     return found[:count]
 
 
 def panel_values(
-    arrays: Arrays, course: Segments, cuts: Floats, continuation: Continuation
+    dynamics: Dynamics, course: Segments, cuts: Records, continuation: Continuation
 ) -> Floats:
-    """What each panel adds to the value."""
-    attention = course.attention(arrays.entanglement)
-    most = 2 * _ORDER * len(cuts) * int(np.count_nonzero(attention.any(axis=0)))
-    flows, states = np.zeros(len(cuts)), np.empty((most + 1, len(arrays.ranked)))
-    weights, owners = np.empty(most), np.empty(most, np.int64)
-    path = (
-        course.exploit,
-        course.free,
-        attention,
-        course.starts(),
-        course.spent(arrays.entanglement),
-    )
-    count = _sample(
-        arrays.projects, arrays.discount_rate, *path, cuts, flows, states, weights, owners
-    )
-    news = weights[:count] * continuation(states[:count])
-    return flows + np.bincount(owners[:count], news, len(cuts))
+    """What each panel adds to the value. Panels come in the order of their segments."""
+    most = 2 * _ORDER * len(cuts) * int(np.count_nonzero(dynamics.attention(course).any(axis=0)))
+    news = _News(dynamics.start(most + 2), np.empty(most), np.empty(most, np.int64))
+    flows = np.zeros(len(cuts))
+    count = _sample(dynamics.model, course, cuts, flows, news)
+    later = continuation(State(news.state.standings[:count], news.state.time[:count]))
+    return flows + np.bincount(news.panels[:count], news.weights[:count] * later, len(cuts))
 
 
 @kernel
-def _cut(
-    projects: Records,
-    discount_rate: float,
-    entanglement: float,
-    exploit: Floats,
-    free: Floats,
-    holds: Floats,
-    found: Floats,
-) -> int:
+def _cut(model: Model, course: Segments, found: Records) -> int:
     count = 0
-    for segment in range(len(holds)):
-        slow = fast = discount_rate
-        for z in range(len(projects)):
-            project = projects[z]
-            if math.isfinite(project.log_odds):
-                attention = entanglement * exploit[segment, z] + free[segment, z]
-                slow += attention * min(project.good_rate, project.bad_rate)
-                fast += attention * max(project.good_rate, project.bad_rate)
-        start, end = 0.0, min(holds[segment], _FADED / slow)
+    for k in range(len(course.holds)):
+        slow = fast = model.discount_rate
+        for z in range(len(model.projects)):
+            project, attention = model.projects[z], attention_on(model, course, k, z)
+            slow += attention * min(project.good_rate, project.bad_rate)
+            fast += attention * max(project.good_rate, project.bad_rate)
+        start, end = 0.0, min(course.holds[k], _FADED / slow)
         while start < end:
             stop = min(max(start * _GROWTH, start + 1.0 / fast), end)
             if count < len(found):
-                found[count, 0], found[count, 1], found[count, 2] = segment, start, stop
+                found[count].segment, found[count].start, found[count].stop = k, start, stop
             count, start = count + 1, stop
     return count
 
 
 @kernel
-def _sample(
-    projects: Records,
-    discount_rate: float,
-    exploit: Floats,
-    free: Floats,
-    attention: Floats,
-    starts: Floats,
-    spent: Floats,
-    cuts: Floats,
-    flows: Floats,
-    states: Floats,
-    weights: Floats,
-    owners: Integers,
-) -> int:
-    """Integrate each panel's flow, and list the states after news with their weights."""
-    count, now = 0, states[-1]
+def _sample(model: Model, course: Segments, cuts: Records, flows: Floats, news: _News) -> int:
+    """Integrate each panel's flow, and list the states after news. The last two rows are room."""
+    projects, standings = model.projects, news.state.standings
+    begun, now = standings[-1], standings[-2]
+    count, k, began = 0, 0, 0.0
     for panel in range(len(cuts)):
-        segment, width = int(cuts[panel, 0]), cuts[panel, 2] - cuts[panel, 1]
+        while k < cuts[panel].segment:
+            for z in range(len(projects)):
+                begun[z].attention += attention_on(model, course, k, z) * course.holds[k]
+            k, began = k + 1, began + course.holds[k]
+        width = cuts[panel].stop - cuts[panel].start
         for node in range(_ORDER):
-            time = cuts[panel, 1] + width * _NODES[node]
-            weight = width * _WEIGHTS[node] * math.exp(-discount_rate * (starts[segment] + time))
-            flow = 0.0
+            lapse = cuts[panel].start + width * _NODES[node]
+            weight = width * _WEIGHTS[node] * math.exp(-model.discount_rate * (began + lapse))
             for z in range(len(projects)):
                 project = projects[z]
-                now[z] = spent[segment, z] + attention[segment, z] * time
-                if now[z] > 0 and math.isfinite(project.log_odds):
-                    good = probability(project.log_odds) * math.exp(-project.good_rate * now[z])
-                    bad = probability(-project.log_odds) * math.exp(-project.bad_rate * now[z])
-                    weight *= good + bad
-                if exploit[segment, z] > 0:
-                    flow += exploit[segment, z] * expected_payoff(project, belief(project, now[z]))
-                flow -= free[segment, z] * project.attention_cost
-            flows[panel] += weight * discount_rate * flow
-
+                now[z].attention = begun[z].attention + attention_on(model, course, k, z) * lapse
+                if now[z].attention > 0:
+                    weight *= silence(project, project.prior, project.doubt, now[z].attention)
             for z in range(len(projects)):
-                project = projects[z]
-                if attention[segment, z] == 0 or math.isinf(project.log_odds):
+                project, attention = projects[z], attention_on(model, course, k, z)
+                if attention == 0 and course.exploit[k, z] == 0:
                     continue
-                log_odds = belief(project, now[z])
-                for verdict, hazard in (
-                    (GOOD_NEWS, probability(log_odds) * project.good_rate),
-                    (BAD_NEWS, probability(-log_odds) * project.bad_rate),
-                ):
+                good, bad = chances(project, now[z])
+                payoff = expected_payoff(project, good, bad)
+                flow = net_flow(project, payoff, course.exploit[k, z], course.free[k, z])
+                flows[panel] += weight * model.discount_rate * flow
+                for verdict, chance in ((GOOD, good), (BAD, bad)):
+                    hazard = attention * chance * news_rate(project, verdict == GOOD)
                     if weight * hazard > 0:
                         for other in range(len(projects)):
-                            states[count, other] = verdict if other == z else now[other]
-                        weights[count] = weight * attention[segment, z] * hazard
-                        owners[count] = panel
+                            standings[count, other].attention = now[other].attention
+                            standings[count, other].verdict = verdict if other == z else OPEN
+                        news.state.time[count] = began + lapse
+                        news.weights[count], news.panels[count] = weight * hazard, panel
                         count += 1
     return count

@@ -1,4 +1,4 @@
-"""Histories of a policy, event by event, with no time step.
+"""The one simulator: histories of a policy, event by event, with no time step.
 
 One uniform number a project decides whether it is good and how much attention its verdict needs.
 A history is then deterministic, and policies that share the numbers can be compared closely.
@@ -6,234 +6,232 @@ A history is then deterministic, and policies that share the numbers can be comp
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.model.arrays import Floats, Integers, Records
-from poisson_bandits.policies.policy import (
-    BAD_NEWS,
-    GOOD_NEWS,
-    MAX_SEGMENTS,
-    Policy,
-    Segments,
-    chances,
-    endless_course,
-)
+from poisson_bandits.dynamics.laws import Model, attention_on, net_flow, news_rate
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.dynamics.state import BAD, GOOD, OPEN, State
+from poisson_bandits.model.arrays import Floats, Integers, Record, Records
+from poisson_bandits.policies.policy import MAX_SEGMENTS, Policy, endless_course
 
-# Columns of a history's tally. PAYOFF and BEST, the payoff under full information, are measured
-# from the baseline. WEIGHT undoes a tilted draw. ON_BEST is the share that ends on a best project.
-CLOCK, PAYOFF, BEST, WEIGHT, ON_BEST, RUN_SWITCHES, ATTENTION_SWITCHES = range(7)
-_DISCOUNT, _RUN_SET, _ATTENTION_SET = 7, 8, 9
-# Layers of a history's projects: the state, the true payoff, the attention at which the verdict
-# comes, and the state that it brings.
-_STATE, _TRUE_PAYOFF, _DUE, _VERDICT = range(4)
+FATE = np.dtype(
+    [
+        ("payoff", np.float64),
+        ("due", np.float64),  # the attention at which its verdict comes
+        ("good", bool),  # below, "lately" is since the last news
+        *((f"{role}_{when}", bool) for role in ("run", "studied") for when in ("now", "lately")),
+    ],
+    align=True,
+)
+"""What chance has decided about one project in one history, and which roles it has had."""
+
+TALLY = np.dtype(
+    [
+        ("discount", np.float64),
+        ("payoff", np.float64),
+        ("best", np.float64),  # the payoff under full information
+        ("weight", np.float64),  # it undoes a tilted draw
+        ("on_best", np.float64),  # the share that ends on a best project
+        ("run_switches", np.int32),
+        ("attention_switches", np.int32),
+        ("begun", bool),
+        ("outcome", np.int8),  # of the latest segment
+    ],
+    align=True,
+)
 _ENDED, _SILENT, _HEARD = range(3)
 
-Observer = Callable[[float, Floats, Segments], None]
-"""Called before each segment of a single history, with the time and the state."""
+Observer = Callable[[State, Segments], None]
+"""Called before each segment of a single history."""
 
 
-class Paths:
-    """A batch of histories, played to their ends.
+class Paths(NamedTuple):
+    """A batch of histories, one to a row.
 
     Attributes:
-        tally: One row a history.
         endings: For each project, the sum of the shares that it has at the end.
-        good: Whether each project is good in each history.
     """
 
-    def __init__(
-        self,
-        policy: Policy,
-        uniforms: Floats,
-        *,
-        tilt: float = 0.0,
-        observe: Observer | None = None,
-    ) -> None:
-        """``tilt`` is the least chance with which an uncertain project is drawn good, or bad."""
-        arrays, (count, size) = policy.arrays, uniforms.shape
-        self._policy, self._observe = policy, observe
-        self._layers, self.tally = np.empty((4, count, size)), np.zeros((count, 10))
-        self.endings = np.zeros(size)
-        good, bad = (chance[0] for chance in chances(arrays, np.zeros((1, size))))
-        uncertain = np.isfinite(arrays.projects["log_odds"])
-        drawn = np.where(uncertain, good.clip(tilt, 1 - tilt), good)
-        odds = np.stack([drawn, good, bad])
-        _draw(arrays.projects, odds, uniforms, self._layers, self.tally)
-        self._play()
+    state: State
+    fates: Records
+    tally: Records
+    endings: Floats
 
-    @property
-    def good(self) -> NDArray[np.bool_]:
-        good: NDArray[np.bool_] = self._layers[_VERDICT] == GOOD_NEWS
-        return good
 
-    def _play(self) -> None:
-        policy, opening = self._policy, self._policy.opening
-        arrays, rows = policy.arrays, np.arange(len(self.tally))
-        segment = np.zeros_like(rows)
-        if len(opening.holds) > 1 and not self._observe:
-            summary = _summary(arrays.projects, arrays.discount_rate, opening)
-            _skip_silence(
-                opening.spent(arrays.entanglement), *summary, self._layers, self.tally, segment
-            )
-        later = []
+class _Turn(NamedTuple):
+    """The segment that each of some histories plays next."""
+
+    rows: Integers
+    segments: Segments
+    which: Integers
+    alternates: bool
+
+
+class _Lead(NamedTuple):
+    """A silent history with no payoffs as each segment of the opening begins, one to a row.
+
+    Attributes:
+        invested: The discounted investment in each project so far.
+    """
+
+    paths: Paths
+    invested: Floats
+
+
+class Simulator:
+    """Plays one policy. ``tilt`` is the least chance with which a doubt is drawn either way."""
+
+    def __init__(self, policy: Policy, tilt: float = 0.0) -> None:
+        self.policy, self.dynamics = policy, policy.dynamics
+        priors, uncertain = self.dynamics.projects["prior"], self.dynamics.projects["log_odds"]
+        self._drawn = np.where(np.isfinite(uncertain), priors.clip(tilt, 1 - tilt), priors)
+        self._lead = self._silent_lead() if policy.opening.size > 1 else None
+
+    def play(self, uniforms: Floats, observe: Observer | None = None) -> Paths:
+        """Play a history to its end for each row of numbers."""
+        policy, opening, paths = self.policy, self.policy.opening, self._blank(len(uniforms))
+        _draw(self.dynamics.projects, self._drawn, uniforms, paths)
+
+        def advance(turn: _Turn) -> Integers:
+            if observe:
+                observe(paths.state.rows(turn.rows), turn.segments.rows(turn.which))
+            _advance(self.dynamics.model, turn, paths)
+            return paths.tally["outcome"][turn.rows]
+
+        rows, which = np.arange(len(uniforms)), np.zeros(len(uniforms), np.int64)
+        if self._lead and not observe:
+            _skip_silence(self._lead, paths, which)
         while len(rows):
-            outcome = self._advance(rows, opening, segment)
-            segment += 1
-            stays = (outcome == _SILENT) & (segment < len(opening.holds))
-            later.append(rows[(outcome != _ENDED) & ~stays])
-            rows, segment = rows[stays], segment[stays]
-        rows = np.concatenate(later)
+            outcomes = advance(_Turn(rows, opening, which, False))
+            stays = (outcomes == _SILENT) & (which + 1 < opening.size)
+            rows, which = rows[stays], which[stays] + 1
+        rows = np.flatnonzero(paths.tally["outcome"] != _ENDED)
         for _ in range(MAX_SEGMENTS):
             if not len(rows):
-                return
-            segments = policy.act(self._layers[_STATE].take(rows, axis=0))
+                return paths
+            segments = policy.act(paths.state.rows(rows))
             if not policy.compiled:  # it may never hold anything for ever
-                faded = self.tally[rows, _DISCOUNT] < policy.negligible
-                segments.holds[faded] = math.inf
-            rows = rows[self._advance(rows, segments, np.arange(len(rows))) != _ENDED]
+                segments.holds[paths.tally["discount"][rows] < policy.negligible] = math.inf
+            turn = _Turn(rows, segments, np.arange(len(rows)), policy.alternates)
+            rows = rows[advance(turn) != _ENDED]
         raise endless_course()
 
-    def _advance(self, rows: Integers, segments: Segments, which: Integers) -> NDArray[np.int8]:
-        if self._observe:
-            self._observe(
-                self.tally[0, CLOCK], self._layers[_STATE, 0].copy(), segments.rows(which)
-            )
-        arrays, outcome = self._policy.arrays, np.empty(len(rows), np.int8)
-        settings = arrays.projects, arrays.discount_rate, arrays.entanglement
-        histories = self._layers, self.tally, self.endings
-        _advance(*settings, *segments, which, rows, *histories, outcome)
-        return outcome
+    def _blank(self, count: int) -> Paths:
+        size = self.dynamics.size
+        fates, tally = np.zeros((count, size), FATE), np.zeros(count, TALLY)
+        tally["discount"] = 1.0
+        return Paths(self.dynamics.start(count), fates, tally, np.zeros(size))
+
+    def _silent_lead(self) -> _Lead:
+        opening, paths = self.policy.opening, self._blank(self.policy.opening.size)
+        paths.fates["due"] = math.inf
+        for k in range(opening.size - 1):  # each row stops one segment later than the one before
+            rows = np.arange(k + 1, opening.size)
+            _advance(self.dynamics.model, _Turn(rows, opening, rows * 0 + k, False), paths)
+        invested = np.zeros_like(opening.exploit)
+        spans = -np.diff(paths.tally["discount"])
+        np.cumsum(spans[:, None] * opening.exploit[:-1], axis=0, out=invested[1:])
+        return _Lead(paths, invested)
 
 
 @kernel
-def _draw(projects: Records, odds: Floats, uniforms: Floats, layers: Floats, tally: Floats) -> None:
+def _draw(projects: Records, drawn: Floats, uniforms: Floats, paths: Paths) -> None:
     for row in range(len(uniforms)):
         best, weight = -math.inf, 1.0
         for z in range(len(projects)):
-            project, drawn, uniform = projects[z], odds[0, z], uniforms[row, z]
-            good = uniform < drawn
-            chance = drawn if good else 1.0 - drawn
-            rate = project.good_rate if good else project.bad_rate
-            payoff = project.reward if good else project.bad_reward
-            layers[_STATE, row, z], layers[_TRUE_PAYOFF, row, z] = 0.0, payoff
-            layers[_VERDICT, row, z] = GOOD_NEWS if good else BAD_NEWS
-            layers[_DUE, row, z] = math.inf
-            if rate > 0 and math.isfinite(project.log_odds):
-                layers[_DUE, row, z] = -math.log((uniform if good else 1 - uniform) / chance) / rate
-            weight *= odds[1 if good else 2, z] / chance
+            project, fate, uniform = projects[z], paths.fates[row, z], uniforms[row, z]
+            fate.good = good = uniform < drawn[z]
+            chance, rate = drawn[z] if good else 1.0 - drawn[z], news_rate(project, good)
+            fate.payoff, fate.due = project.reward if good else project.bad_reward, math.inf
+            if rate > 0:
+                fate.due = -math.log((uniform if good else 1 - uniform) / chance) / rate
+            weight *= (project.prior if good else project.doubt) / chance
             if good or not project.needs_proof:
-                best = max(best, payoff)
-        tally[row, BEST], tally[row, WEIGHT], tally[row, _DISCOUNT] = best, weight, 1.0
-
-
-@formula
-def _signature(shares: Floats, row: int) -> float:
-    """A number that stands for the set of projects with a share. It is never 0."""
-    signature = 1.0
-    for z in range(shares.shape[1]):
-        signature = (signature * 31.0 if signature < 1e14 else signature % 999983.0) + (
-            shares[row, z] > 0
-        )
-    return signature
-
-
-def _summary(projects: Records, discount_rate: float, course: Segments) -> tuple[Floats, Floats]:
-    """Where a silent history stands as each segment begins: discounted investment, and a tally."""
-    starts = course.starts()
-    discounts = np.exp(-discount_rate * starts)
-    weights = discounts[:-1] * -np.expm1(-discount_rate * course.holds[:-1])
-    invested, tallies = np.zeros_like(course.exploit), np.zeros((len(starts), 10))
-    invested[1:] = np.cumsum(weights[:, None] * course.exploit[:-1], axis=0)
-    tallies[:, CLOCK], tallies[:, _DISCOUNT] = starts, discounts
-    tallies[1:, PAYOFF] = -np.cumsum(weights * (course.free[:-1] @ projects["attention_cost"]))
-    _count_switches(course.exploit, course.free, tallies)
-    return invested, tallies
-
-
-@formula
-def _note_switches(exploit: Floats, free: Floats, segment: int, tally: Floats, row: int) -> None:
-    running, attending = _signature(exploit, segment), _signature(free, segment)
-    if tally[row, _RUN_SET] != 0:
-        tally[row, RUN_SWITCHES] += running != tally[row, _RUN_SET]
-        tally[row, ATTENTION_SWITCHES] += attending != tally[row, _ATTENTION_SET]
-    tally[row, _RUN_SET], tally[row, _ATTENTION_SET] = running, attending
+                best = max(best, fate.payoff)
+        paths.tally[row].best, paths.tally[row].weight = best, weight
 
 
 @kernel
-def _count_switches(exploit: Floats, free: Floats, tallies: Floats) -> None:
-    for row in range(1, len(tallies)):
-        for column in (RUN_SWITCHES, ATTENTION_SWITCHES, _RUN_SET, _ATTENTION_SET):
-            tallies[row, column] = tallies[row - 1, column]
-        _note_switches(exploit, free, row - 1, tallies, row)
-
-
-@kernel
-def _skip_silence(
-    spent: Floats, invested: Floats, tallies: Floats, layers: Floats, tally: Floats, found: Integers
-) -> None:
+def _skip_silence(lead: _Lead, paths: Paths, found: Integers) -> None:
     """Move each history to the start of the opening's segment that brings its first news."""
-    for row in range(len(tally)):
-        low, high = 0, len(spent) - 1
+    standings = lead.paths.state.standings
+    for row in range(len(found)):
+        low, high = 0, len(standings) - 1
         while low < high:
             middle, silent = (low + high + 1) // 2, True
-            for z in range(spent.shape[1]):
-                silent &= spent[middle, z] < layers[_DUE, row, z]
+            for z in range(standings.shape[1]):
+                silent &= standings[middle, z].attention < paths.fates[row, z].due
             low, high = (middle, high) if silent else (low, middle - 1)
-        found[row] = low
-        for column in range(tally.shape[1]):
-            if column != BEST and column != WEIGHT:
-                tally[row, column] = tallies[low, column]
-        for z in range(spent.shape[1]):
-            layers[_STATE, row, z] = spent[low, z]
-            tally[row, PAYOFF] += invested[low, z] * layers[_TRUE_PAYOFF, row, z]
+        found[row], paths.state.time[row] = low, lead.paths.state.time[low]
+        tally, ahead = paths.tally[row], lead.paths.tally[low]
+        tally.discount, tally.payoff, tally.begun = ahead.discount, ahead.payoff, ahead.begun
+        tally.run_switches, tally.attention_switches = ahead.run_switches, ahead.attention_switches
+        for z in range(standings.shape[1]):
+            fate, roles = paths.fates[row, z], lead.paths.fates[low, z]
+            paths.state.standings[row, z] = standings[low, z]
+            fate.run_now, fate.studied_now = roles.run_now, roles.studied_now
+            tally.payoff += lead.invested[low, z] * fate.payoff
+
+
+@formula
+def _count_switches(turn: _Turn, k: int, fates: Records, tally: Record) -> None:
+    """Alternation stands for a slide, so there going back within one silence is no switch."""
+    fresh = not turn.alternates or tally.outcome == _HEARD
+    ran = studied = False
+    idle = True
+    for z in range(len(fates)):
+        fate, run, free = fates[z], turn.segments.exploit[k, z] > 0, turn.segments.free[k, z] > 0
+        ran |= run != fate.run_now if fresh else run and not fate.run_lately
+        studied |= free != fate.studied_now if fresh else free and not fate.studied_lately
+        idle &= not free
+        fate.run_lately = run or (fate.run_lately and not fresh)
+        fate.studied_lately = free or (fate.studied_lately and not fresh)
+    for z in range(len(fates)):
+        fate = fates[z]
+        studied |= idle and fate.studied_now and turn.segments.holds[k] == math.inf
+        fate.run_now, fate.studied_now = (
+            turn.segments.exploit[k, z] > 0,
+            turn.segments.free[k, z] > 0,
+        )
+    tally.run_switches += ran and tally.begun
+    tally.attention_switches += studied and tally.begun
+    tally.begun = True
 
 
 @kernel
-def _advance(
-    projects: Records,
-    discount_rate: float,
-    entanglement: float,
-    exploit: Floats,
-    free: Floats,
-    holds: Floats,
-    which: Integers,
-    rows: Integers,
-    layers: Floats,
-    tally: Floats,
-    endings: Floats,
-    outcome: NDArray[np.int8],
-) -> None:
+def _advance(model: Model, turn: _Turn, paths: Paths) -> None:
     """Play one segment of each history, or the part of it before news comes."""
-    for k in range(len(rows)):
-        row, segment = rows[k], which[k]
-        time, heard, flow = holds[segment], -1, 0.0
+    projects, segments = model.projects, turn.segments
+    for row, k in zip(turn.rows, turn.which):  # noqa: B905 (numba has no strict)
+        standings, fates, tally = paths.state.standings[row], paths.fates[row], paths.tally[row]
+        time, heard, flow = segments.holds[k], -1, 0.0
         for z in range(len(projects)):
-            flow += exploit[segment, z] * layers[_TRUE_PAYOFF, row, z]
-            flow -= free[segment, z] * projects[z].attention_cost
-            attention = entanglement * exploit[segment, z] + free[segment, z]
-            if attention > 0 and math.isfinite(layers[_STATE, row, z]):
-                wait = max(layers[_DUE, row, z] - layers[_STATE, row, z], 0.0) / attention
+            flow += net_flow(
+                projects[z], fates[z].payoff, segments.exploit[k, z], segments.free[k, z]
+            )
+            attention = attention_on(model, segments, k, z)
+            if attention > 0 and standings[z].verdict == OPEN:
+                wait = max(fates[z].due - standings[z].attention, 0.0) / attention
                 if wait < time:
                     time, heard = wait, z
-        _note_switches(exploit, free, segment, tally, row)
+        _count_switches(turn, k, fates, tally)
 
         if time == math.inf:
-            outcome[k] = _ENDED
-            tally[row, PAYOFF] += tally[row, _DISCOUNT] * flow
+            tally.outcome = _ENDED
+            tally.payoff += tally.discount * flow
             for z in range(len(projects)):
-                endings[z] += exploit[segment, z]
-                if layers[_TRUE_PAYOFF, row, z] >= tally[row, BEST]:
-                    tally[row, ON_BEST] += exploit[segment, z]
+                paths.endings[z] += segments.exploit[k, z]
+                tally.on_best += segments.exploit[k, z] * (fates[z].payoff >= tally.best)
             continue
-        remaining = tally[row, _DISCOUNT] * math.exp(-discount_rate * time)
-        tally[row, PAYOFF] += (tally[row, _DISCOUNT] - remaining) * flow
-        tally[row, _DISCOUNT] = remaining
-        tally[row, CLOCK] += time
+        remaining = tally.discount * math.exp(-model.discount_rate * time)
+        tally.payoff += (tally.discount - remaining) * flow
+        tally.discount, tally.outcome = remaining, _SILENT if heard < 0 else _HEARD
+        paths.state.time[row] += time
         for z in range(len(projects)):
-            layers[_STATE, row, z] += (entanglement * exploit[segment, z] + free[segment, z]) * time
-        outcome[k] = _SILENT if heard < 0 else _HEARD
+            if standings[z].verdict == OPEN:
+                standings[z].attention += attention_on(model, segments, k, z) * time
         if heard >= 0:
-            layers[_STATE, row, heard] = layers[_VERDICT, row, heard]
+            standings[heard].verdict = GOOD if fates[heard].good else BAD

@@ -9,84 +9,85 @@ import math
 
 import numpy as np
 
+from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.dynamics.state import BAD, GOOD, OPEN, State
 from poisson_bandits.evaluation.course import panel_values, panels
 from poisson_bandits.model.arrays import Floats
-from poisson_bandits.policies.policy import (
-    BAD_NEWS,
-    GOOD_NEWS,
-    MAX_SEGMENTS,
-    Policy,
-    Segments,
-    chances,
-    endless_course,
-)
+from poisson_bandits.model.terms import CLASSIC, unsupported
+from poisson_bandits.policies.policy import MAX_SEGMENTS, Policy, endless_course
 
-MOST_WATCHED = 2
+_MOST_WATCHED = 2
+# The error to aim for as a share of the stake, and the most panels to split. A Python function is
+# slow to ask, and its fixed holds put kinks everywhere.
+_COMPILED_EFFORT, _PYTHON_EFFORT = (1e-9, 400), (1e-6, 30)
+_SAFETY = 3.0  # times the change from halving a panel
+
+
+def can_integrate(policy: Policy) -> bool:
+    dynamics = policy.dynamics
+    if unsupported(dynamics.problem.terms, CLASSIC) or policy.opening.holds[-1] < math.inf:
+        return False
+    deaf = not dynamics.attention(policy.opening)[:, policy.watched].any()
+    return deaf or len(policy.watched) <= _MOST_WATCHED
 
 
 def integrate(policy: Policy) -> tuple[float, float]:
-    """The value measured from the baseline, and its error."""
-    arrays, course = policy.arrays, policy.opening.endless()
-    cut_off = policy.negligible * arrays.span
-    # A Python function is slow to ask, and its fixed holds put kinks everywhere.
-    tolerance, most_splits = (1e-9, 400) if policy.compiled else (1e-6, 30)
-    target = max(tolerance * arrays.stake, cut_off)
-    continuation = functools.partial(_values_with_one_in_doubt, policy)
-    cuts = panels(arrays, course)
-    wholes = panel_values(arrays, course, cuts, continuation)
+    """The value and its error."""
+    problem, course = policy.dynamics.problem, policy.opening
+    dynamics = policy.dynamics.narrowed(policy.watched, problem.never_learning)
+    cut_off = policy.negligible * dynamics.span
+    tolerance, most_splits = _COMPILED_EFFORT if policy.compiled else _PYTHON_EFFORT
+    target = max(tolerance * problem.stake, cut_off)
+    continuation = functools.partial(_values_with_one_in_doubt, policy, dynamics)
+    cuts = panels(dynamics, course)
+    wholes = panel_values(dynamics, course, cuts, continuation)
     allowance, splits = target / len(cuts), 0
-    value, error = 0.0, 2 * cut_off + arrays.rounding
+    value, error = 0.0, 2 * cut_off + problem.yardsticks.rounding
     while len(cuts):
-        halves = np.repeat(cuts, 2, axis=0)
-        halves[::2, 2] = halves[1::2, 1] = (cuts[:, 1] + cuts[:, 2]) / 2
-        parts = panel_values(arrays, course, halves, continuation).reshape(-1, 2)
+        halves = np.repeat(cuts, 2)
+        halves["stop"][::2] = halves["start"][1::2] = (cuts["start"] + cuts["stop"]) / 2
+        parts = panel_values(dynamics, course, halves, continuation).reshape(-1, 2)
         changes = abs(parts.sum(axis=1) - wholes)
         rough = changes > allowance
         splits += int(rough.sum())
         if splits > most_splits:
             rough[:] = False
         value += parts[~rough].sum()
-        error += 3 * changes[~rough].sum()
+        error += _SAFETY * changes[~rough].sum()
         cuts, wholes = halves[np.repeat(rough, 2)], parts[rough].ravel()
-    return float(value), float(error + target + policy.negligible * abs(value))
+    error += target + policy.negligible * abs(value)
+    return float(problem.never_learning + value), float(error)
 
 
-def _values_with_one_in_doubt(policy: Policy, states: Floats) -> Floats:
-    arrays, states = policy.arrays, states.copy()
-    projects, rate = arrays.projects, arrays.discount_rate
-    rows = np.arange(len(states))
-    in_doubt = np.isfinite(states) & np.isin(np.arange(len(projects)), policy.watched)
+def _values_with_one_in_doubt(policy: Policy, dynamics: Dynamics, state: State) -> Floats:
+    if not state.size:
+        return np.zeros(0)
+    projects, rate = dynamics.projects, dynamics.discount_rate
+    rows = np.arange(state.size)
+    in_doubt = (state.verdicts == OPEN) & dynamics.audible
     z, audible = in_doubt.argmax(axis=1), in_doubt.any(axis=1)
 
     # Follow the histories in which that project is good and those in which it is bad side by side.
-    masses = np.stack([chance[rows, z] for chance in chances(arrays, states)])
+    masses = np.stack([chance[rows, z] for chance in dynamics.chances(state)])
     news_rates = np.stack([projects["good_rate"][z], projects["bad_rate"][z]]) * audible
-    payoffs, after_news = np.empty((2, *states.shape)), np.empty_like(masses)
-    for branch, verdict in enumerate((GOOD_NEWS, BAD_NEWS)):
-        known = states.copy()
-        known[rows[audible], z[audible]] = verdict
-        good, bad = chances(arrays, known)
-        payoffs[branch] = good * projects["reward"] + bad * projects["bad_reward"]
-        after_news[branch] = _flow(policy, policy.act(known), payoffs[branch])
+    payoffs, after_news = np.empty((2, *state.standings.shape)), np.empty_like(masses)
+    for branch, verdict in enumerate((GOOD, BAD)):
+        known = state.rows(rows)
+        known.verdicts[rows[audible], z[audible]] = verdict
+        payoffs[branch] = dynamics.payoffs(known)
+        after_news[branch] = dynamics.flows(policy.act(known), payoffs[branch])
 
-    values = np.zeros(len(states))
+    values = np.zeros(state.size)
     for _ in range(MAX_SEGMENTS):
-        segments = policy.act(states[rows])
-        attention = segments.attention(arrays.entanglement)
-        hazards = attention[np.arange(len(rows)), z[rows]] * news_rates[:, rows]
-        gains = rate * _flow(policy, segments, payoffs[:, rows]) + hazards * after_news[:, rows]
+        segments = policy.act(state)
+        hazards = dynamics.attention(segments)[np.arange(len(rows)), z[rows]] * news_rates[:, rows]
+        gains = rate * dynamics.flows(segments, payoffs[:, rows]) + hazards * after_news[:, rows]
         ended = -np.expm1(-(rate + hazards) * segments.holds)
         values[rows] += (masses[:, rows] * ended * gains / (rate + hazards)).sum(axis=0)
         masses[:, rows] *= np.exp(-(rate + hazards) * segments.holds)
         going = (segments.holds < math.inf) & (masses[:, rows].sum(axis=0) > policy.negligible)
-        rows = rows[going]
+        rows, segments = rows[going], segments.rows(going)
         if not len(rows):
             return values
-        states[rows] += attention[going] * segments.holds[going, None]
+        state = dynamics.after_silence(state.rows(going), segments, segments.holds)
     raise endless_course()
-
-
-def _flow(policy: Policy, segments: Segments, payoffs: Floats) -> Floats:
-    costs = segments.free @ policy.arrays.projects["attention_cost"]
-    flow: Floats = (segments.exploit * payoffs).sum(axis=-1) - costs
-    return flow

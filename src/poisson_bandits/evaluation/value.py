@@ -1,25 +1,27 @@
 """The value of any policy, with an error: by quadrature where it can be, and else by sampling."""
 
 import math
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
+from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.evaluation.batches import batch_size, in_batches
-from poisson_bandits.evaluation.paths import BEST, PAYOFF, WEIGHT, Paths
-from poisson_bandits.evaluation.quadrature import MOST_WATCHED, integrate
-from poisson_bandits.model.arrays import Arrays
-from poisson_bandits.model.text import Account, with_error
+from poisson_bandits.evaluation.paths import Simulator
+from poisson_bandits.evaluation.quadrature import can_integrate, integrate
+from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.result import Result
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.progress import Progress
 
 CONFIDENCE = 0.9999
 _REPLICATES = 32
+_PATHS, _PYTHON_PATHS = 2**17, 2**12
+_TILT = 0.05
 
 
 @dataclass(frozen=True)
-class Evaluation(Account):
+class Evaluation(Result):
     """What a policy is worth, as a flow equivalent.
 
     Attributes:
@@ -32,13 +34,6 @@ class Evaluation(Account):
     error: float
     confidence: float | None = None
 
-    def __str__(self) -> str:
-        sampled = f" (sampled, at {self.confidence:.2%} confidence)" if self.confidence else ""
-        return with_error(self.value, self.error) + sampled
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
 
 def policy_value(
     policy: Policy,
@@ -48,20 +43,20 @@ def policy_value(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Evaluation:
-    """``paths`` and ``seed`` matter only if the policy watches more than two projects."""
-    arrays = policy.arrays
-    if len(policy.watched) <= MOST_WATCHED:
-        value, error = integrate(policy)
-        return Evaluation(arrays.baseline + value, error)
-    regrets = sampled_regrets(policy, paths=paths, seed=seed, threads=threads, progress=progress)
-    regret, error = interval(policy, *regrets)
-    return Evaluation(arrays.baseline + arrays.stake - regret, error, CONFIDENCE)
+    """``paths`` and ``seed`` matter only if the value has to be sampled."""
+    if can_integrate(policy):
+        return Evaluation(*integrate(policy))
+    dynamics, paths = policy.dynamics, paths or (_PATHS if policy.compiled else _PYTHON_PATHS)
+    regret, error = interval(sampled_regrets(policy, paths, seed, threads, progress))
+    error += _unseen(dynamics, _REPLICATES * _each(paths)) + policy.negligible * dynamics.span
+    error += dynamics.problem.yardsticks.rounding
+    return Evaluation(dynamics.problem.full_information - regret, error, CONFIDENCE)
 
 
 def sampled_regrets(
-    policy: Policy, *, paths: int | None, seed: int, threads: int | None, progress: Progress
-) -> tuple[np.ndarray, int]:
-    """Independent estimates of the loss against full information, and the paths behind them.
+    policy: Policy, paths: int, seed: int, threads: int | None, progress: Progress = False
+) -> Floats:
+    """Independent estimates of the loss against full information.
 
     The loss varies far less than the payoff. Each estimate uses a scrambled Sobol sequence, in
     which long shots and near certainties are drawn more often than is true and weighted back.
@@ -69,37 +64,44 @@ def sampled_regrets(
     """
     from scipy.stats import qmc
 
-    paths = paths or (2**17 if policy.compiled else 2**12)
-    each = 2 ** max(math.ceil(math.log2(paths / _REPLICATES)), 1)
-    size, tilt = min(each, batch_size(policy)), _tilt(policy.arrays)
+    each, simulator = _each(paths), Simulator(policy, _tilt(policy.dynamics))
+    size = min(each, batch_size(policy))
 
     def play(replicate: int) -> float:
-        points = qmc.Sobol(len(policy.arrays.ranked), rng=np.random.default_rng([seed, replicate]))
+        points = qmc.Sobol(policy.dynamics.size, rng=np.random.default_rng([seed, replicate]))
         total = 0.0
         for _ in range(each // size):
-            tally = Paths(policy, points.random(size), tilt=tilt).tally
-            total += (tally[:, WEIGHT] * (tally[:, BEST] - tally[:, PAYOFF])).sum()
+            tally = simulator.play(points.random(size)).tally
+            total += (tally["weight"] * (tally["best"] - tally["payoff"])).sum()
         return float(total / each)
 
-    return np.array([*in_batches(policy, play, _REPLICATES, threads, progress)]), each * _REPLICATES
+    return np.array([*in_batches(policy, play, _REPLICATES, threads, progress)])
 
 
-def interval(policy: Policy, estimates: np.ndarray, paths: int) -> tuple[float, float]:
+def interval(estimates: Floats) -> tuple[float, float]:
     """The mean of independent estimates, and its error at ``CONFIDENCE``."""
     from scipy.special import stdtrit
 
     quantile = stdtrit(len(estimates) - 1, (1 + CONFIDENCE) / 2)
     error = quantile * estimates.std(ddof=1) / math.sqrt(len(estimates))
-    # Events too rare to have been drawn leave no trace in the spread. Allow them the worst loss.
-    arrays, tilt = policy.arrays, _tilt(policy.arrays)
-    uncertain = [project for project in arrays.ranked if project.uncertain]
-    most = max((p.reward - arrays.guaranteed) * min(p.prior / tilt, 1) for p in uncertain)
-    most += max((arrays.guaranteed - p.bad_reward) * min(p.doubt / tilt, 1) for p in uncertain)
-    unseen = -math.log(1 - CONFIDENCE) / paths * max(most, arrays.stake)
-    unseen += policy.negligible * arrays.span
-    return float(estimates.mean()), float(error + unseen + arrays.rounding)
+    return float(estimates.mean()), float(error)
 
 
-def _tilt(arrays: Arrays) -> float:
+def _each(paths: int) -> int:
+    """The histories in each estimate: a power of two, as Sobol's sequence needs."""
+    return 1 << max(math.ceil(math.log2(paths / _REPLICATES)), 1)
+
+
+def _unseen(dynamics: Dynamics, paths: int) -> float:
+    """Events too rare to be drawn leave no trace in the spread. Allow them the worst loss."""
+    problem, tilt = dynamics.problem, _tilt(dynamics)
+    uncertain = [project for project in problem.projects if project.uncertain]
+    least = max(p.reward if p.prior == 1 else p.bad_reward for p in problem.projects if p.runnable)
+    most = max(((p.reward - least) * min(p.prior / tilt, 1) for p in uncertain), default=0.0)
+    most += max(((least - p.bad_reward) * min(p.doubt / tilt, 1) for p in uncertain), default=0.0)
+    return -math.log(1 - CONFIDENCE) / paths * max(most, problem.stake)
+
+
+def _tilt(dynamics: Dynamics) -> float:
     """The least chance with which a project is drawn good, or bad. Weights then stay below 2."""
-    return min(0.05, 0.5 / max(sum(project.uncertain for project in arrays.ranked), 1))
+    return min(_TILT, 0.5 / max(np.isfinite(dynamics.projects["log_odds"]).sum(), 1))

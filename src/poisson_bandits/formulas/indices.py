@@ -1,7 +1,8 @@
 """The theory's own objects, for users: the one-safe cutoff and the Gittins index."""
 
-from poisson_bandits.formulas.one_safe import cutoff_log_odds, probability, run_index
+from poisson_bandits.formulas.one_safe import cutoff_log_odds, run_index
 from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.odds import probability
 from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.model.project import Project
 

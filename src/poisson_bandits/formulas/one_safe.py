@@ -12,13 +12,7 @@ Beliefs and cutoffs are log-odds throughout.
 import math
 
 from poisson_bandits.compiled import formula
-
-
-@formula
-def probability(log_odds: float) -> float:
-    """The belief with those log-odds. Negate them for its complement, to full precision."""
-    odds = math.exp(-abs(log_odds))
-    return (1.0 if log_odds >= 0 else odds) / (1.0 + odds)
+from poisson_bandits.model.odds import probability
 
 
 @formula

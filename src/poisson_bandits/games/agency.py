@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from poisson_bandits.formulas.one_safe import probability
 from poisson_bandits.games import regimes
 from poisson_bandits.games.regimes import AgencyGame, Player
 from poisson_bandits.games.setting import safe_and_risky
 from poisson_bandits.model.checks import InputError, number, unknown
+from poisson_bandits.model.odds import probability
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import Project
-from poisson_bandits.model.text import Account, duration, figure, table, with_error
+from poisson_bandits.model.result import Result
+from poisson_bandits.model.text import duration, figure, table, with_error
 
 _STORIES = {
     regimes.FULL_EXPLORATION: "The Observer explores {risky} until it succeeds. The Doer runs it "
@@ -29,7 +30,7 @@ _STORIES = {
 
 
 @dataclass(frozen=True)
-class AgencySolution(Account):
+class AgencySolution(Result):
     """The Markov equilibrium, and what commitment would change. Values are flows, at the prior.
 
     Attributes:

@@ -22,13 +22,9 @@ Beliefs and cutoffs are log-odds throughout.
 import math
 from dataclasses import dataclass, field
 
-from poisson_bandits.formulas.one_safe import (
-    cutoff_log_odds,
-    gain_with_cutoff,
-    optimal_gain,
-    probability,
-)
+from poisson_bandits.formulas.one_safe import cutoff_log_odds, gain_with_cutoff, optimal_gain
 from poisson_bandits.games.roots import convex_root
+from poisson_bandits.model.odds import probability
 
 
 @dataclass

@@ -9,8 +9,9 @@ import math
 import sys
 from typing import NamedTuple
 
-from poisson_bandits.formulas.one_safe import cutoff_log_odds, probability, running_shares
+from poisson_bandits.formulas.one_safe import cutoff_log_odds, running_shares
 from poisson_bandits.games.commitment import Shares, committed_shares
+from poisson_bandits.model.odds import probability
 
 FULL_EXPLORATION = "full_exploration"
 BLOCKING = "blocking"

@@ -3,7 +3,10 @@
 from poisson_bandits.model.checks import LARGEST, InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import Project
+from poisson_bandits.model.terms import CLASSIC, require
 from poisson_bandits.model.text import listing
+
+TERMS = CLASSIC  # of which the checks below allow less for the risky project
 
 
 def safe_and_risky(problem: Problem, game: str) -> tuple[Project, Project]:
@@ -11,6 +14,7 @@ def safe_and_risky(problem: Problem, game: str) -> tuple[Project, Project]:
     if not isinstance(problem, Problem):
         raise InputError(f"problem is {problem!r}. Give a Problem; load() reads one from a file.")
     needs = f"{game} needs one safe project and one risky project with pure good news"
+    require(problem.terms, TERMS, game, "Leave that out.")
     if len(problem.projects) != 2:
         raise InputError(f"{needs}, so two in all. This problem has {len(problem.projects)}.")
     safe, risky = sorted(problem.projects, key=_riskiness)

@@ -4,19 +4,20 @@ import math
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from poisson_bandits.formulas.one_safe import probability
 from poisson_bandits.games.free_riding import TeamGame
 from poisson_bandits.games.setting import safe_and_risky
 from poisson_bandits.model.checks import InputError, count, number
+from poisson_bandits.model.odds import logit, probability
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import Project, logit
-from poisson_bandits.model.text import Account, figure, percent, table, with_error
+from poisson_bandits.model.project import Project
+from poisson_bandits.model.result import Result
+from poisson_bandits.model.text import figure, percent, table, with_error
 
 MAX_AGENTS = 10**15
 
 
 @dataclass(frozen=True)
-class TeamSolution(Account):
+class TeamSolution(Result):
     """The planner's rule and the symmetric Markov equilibrium. Values are per head, as flows.
 
     Attributes:

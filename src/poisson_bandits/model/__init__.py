@@ -1,1 +1,1 @@
-"""Projects and problems, their validation, and the arrays that kernels see."""
+"""Projects and problems, their validation, and the terms that they use."""

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from poisson_bandits.model.arrays import Arrays
 from poisson_bandits.model.checks import LARGEST, InputError, label, number, unknown
 from poisson_bandits.model.project import Project
+from poisson_bandits.model.terms import LABELS, PROBLEM_TERMS, Terms, used
+from poisson_bandits.model.yardsticks import Yardsticks, yardsticks
 
 MAX_PROJECTS = 200
 SETTINGS = ("discount_rate", "entanglement", "time_unit", "note")
@@ -32,6 +33,10 @@ class Problem:
     entanglement: float
     time_unit: str | None
     note: str | None = field(repr=False)
+    if TYPE_CHECKING:  # these follow from the fields
+        ordered: ClassVar[list[Project]]
+        """The projects in an order that the rows' cannot change: highest reward first."""
+        terms: ClassVar[Terms]
 
     def __init__(
         self,
@@ -60,6 +65,10 @@ class Problem:
             time_unit=None if time_unit is None else label(time_unit, "time_unit"),
             note=None if note is None else label(note, "note"),
         )
+        vars(self).update(
+            ordered=sorted(self.projects, key=_order),
+            terms=used(self, PROBLEM_TERMS).union(*[project.terms for project in self.projects]),
+        )
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -75,22 +84,28 @@ class Problem:
     @property
     def never_learning(self) -> float:
         """The value of running the best project by today's beliefs for ever."""
-        return self.arrays.baseline
+        return self.yardsticks.never_learning
 
     @property
     def full_information(self) -> float:
         """The value of knowing at once, and for nothing, which projects are good."""
-        return self.arrays.baseline + self.arrays.stake
+        return self.never_learning + self.stake
 
     @property
     def stake(self) -> float:
         """The value of perfect information: the yardstick for every tolerance."""
-        return self.arrays.stake
+        return self.yardsticks.stake
 
     @cached_property
-    def arrays(self) -> Arrays:
-        """The problem as solvers see it."""
-        return Arrays(self.projects, self.discount_rate, self.entanglement)
+    def yardsticks(self) -> Yardsticks:
+        return yardsticks(self.ordered)
+
+    def same_as(self, other: "Problem") -> bool:
+        """Whether two problems differ in nothing but their labels and the order of their rows."""
+        settings = [key for key in SETTINGS if key not in LABELS]
+        return self.ordered == other.ordered and all(
+            getattr(self, key) == getattr(other, key) for key in settings
+        )
 
     def after(
         self, *, explored: Mapping[str, float] | None = None, news: Mapping[str, str] | None = None
@@ -126,6 +141,13 @@ class Problem:
     def _with(self, updated: Mapping[str, Project], settings: dict[str, Any]) -> Self:
         projects = [updated.get(project.name, project) for project in self.projects]
         return type(self)(projects, **{key: getattr(self, key) for key in SETTINGS} | settings)
+
+
+def _order(p: Project) -> tuple[Any, ...]:
+    return (
+        *(-p.reward, -p.log_odds, -p.bad_reward, -p.good_rate, -p.bad_rate),
+        *(p.attention_cost, p.needs_proof, p.name),
+    )
 
 
 def _mapping(given: object, name: str, example: str) -> Iterable[tuple[str, Any]]:

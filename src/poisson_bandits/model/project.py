@@ -3,12 +3,21 @@
 import math
 import sys
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from poisson_bandits.compiled import formula
 from poisson_bandits.model.checks import InputError, label, number, unknown
+from poisson_bandits.model.odds import (
+    complement,
+    drift,
+    expected_payoff,
+    logit,
+    probability,
+    silent_belief,
+)
+from poisson_bandits.model.terms import PROJECT_TERMS, Terms, used
+from poisson_bandits.model.yardsticks import may_run
 
 _RATE_REMEDY = "Give the rate of that verdict under full attention: 0 or more, and 0 for never."
 _PAYOFF_REMEDY = "Give the payoff per unit of time as a finite number."
@@ -40,6 +49,10 @@ class Project:
     needs_proof: bool
     log_odds: float = field(init=False, repr=False)
     """The belief itself. After long silence it keeps digits that ``prior`` has lost."""
+    if TYPE_CHECKING:  # these follow from the fields
+        doubt: ClassVar[float]
+        """The probability that it is bad: ``1 - prior`` without the rounding."""
+        terms: ClassVar[Terms]
 
     def __init__(
         self,
@@ -69,8 +82,10 @@ class Project:
                     attention_cost, "attention_cost", "Give a cost of 0 or more.", low=0
                 ),
                 needs_proof=_flag(needs_proof, "needs_proof"),
-                log_odds=logit(prior),
+                log_odds=(log_odds := logit(prior)),
+                doubt=complement(prior, log_odds),
             )
+            vars(self)["terms"] = used(self, PROJECT_TERMS)
             if prior < 1 and self.reward < self.bad_reward:
                 raise InputError(
                     f"reward is {reward}, below its bad_reward of {bad_reward}. "
@@ -89,38 +104,40 @@ class Project:
         return math.isfinite(self.log_odds)
 
     @property
-    def runnable(self) -> bool:
-        """Whether it may be run now."""
-        return not self.needs_proof or self.log_odds == math.inf
+    def known_and_silent(self) -> bool:
+        """Whether it is known, and nothing was said of how one would learn about it."""
+        return not (self.uncertain or self.good_rate or self.bad_rate)
 
     @property
-    def doubt(self) -> float:
-        """The probability that it is bad: ``1 - prior`` without the rounding."""
-        return complement(self.prior, self.log_odds)
+    def runnable(self) -> bool:
+        """Whether it may be run now."""
+        return may_run(self)
 
     @property
     def expected_reward(self) -> float:
-        return self.prior * self.reward + self.doubt * self.bad_reward
+        return expected_payoff(self, self.prior, self.doubt)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
         for key in changes.keys() - set(FIELDS):
             raise InputError(f"Project {self.name!r}: {unknown('field', key, FIELDS)}")
-        changed = type(self)(**{key: getattr(self, key) for key in FIELDS} | changes)
-        if "prior" not in changes:
-            vars(changed)["log_odds"] = self.log_odds
-        return changed
+        kept = {key: getattr(self, key) for key in FIELDS}
+        if self.known_and_silent:  # so a new doubt must come with its rates
+            kept["good_rate"] = kept["bad_rate"] = None
+        changed = type(self)(**kept | changes)
+        return changed if "prior" in changes else changed._believing(self.log_odds)
 
     def after_silence(self, attention: float) -> Self:
         """The project after that much attention (time x share) has brought no news."""
-        shift = (self.bad_rate - self.good_rate) * attention
-        if shift == 0 or not self.uncertain:
+        if drift(self) * attention == 0 or not self.uncertain:
             return self
-        log_odds = self.log_odds + shift
-        prior = math.exp(-np.logaddexp(0, -log_odds))
-        changed = self.replace(prior=min(max(prior, sys.float_info.min), math.nextafter(1, 0)))
-        vars(changed)["log_odds"] = log_odds
-        return changed
+        log_odds = silent_belief(self, attention)
+        prior = min(max(probability(log_odds), sys.float_info.min), math.nextafter(1, 0))
+        return self.replace(prior=prior)._believing(log_odds)
+
+    def _believing(self, log_odds: float) -> Self:
+        vars(self).update(log_odds=log_odds, doubt=complement(self.prior, log_odds))
+        return self
 
     def after_verdict(self, verdict: str) -> Self:
         """The project once it is known to be ``"good"`` or ``"bad"``."""
@@ -142,18 +159,6 @@ class Project:
 
 
 FIELDS = tuple(entry.name for entry in fields(Project) if entry.init)
-
-
-@formula
-def complement(prior: float, log_odds: float) -> float:
-    return 1 - prior if prior < 0.99 else prior * math.exp(-log_odds)
-
-
-@formula
-def logit(probability: float) -> float:
-    if 0 < probability < 1:
-        return math.log(probability) - math.log1p(-probability)
-    return math.inf if probability == 1 else -math.inf
 
 
 def _rate(value: float | None, name: str, prior: float) -> float:

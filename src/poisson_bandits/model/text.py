@@ -1,20 +1,7 @@
 """How results put numbers, times and tables into plain text."""
 
-import html
 import math
 from collections.abc import Sequence
-from typing import Any
-
-
-class Account:
-    """A result whose ``str`` is a short account, which notebooks then show too."""
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
-
-    def _repr_html_(self) -> str:
-        # The classes stop Jupyter from typesetting a name such as $x$.
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(str(self))}</pre>'
 
 
 def figure(value: float, digits: int = 4) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from poisson_bandits.analysis.conjectures import find_counterexample
 from poisson_bandits.paper.families import Family
 from poisson_bandits.paper.methods import TOL
 from poisson_bandits.solvers.solution import Solution
+from poisson_bandits.statics.conjectures import find_counterexample
 
 Statement = Callable[..., Any]
 

@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from poisson_bandits.analysis.sweep import sweep
 from poisson_bandits.formulas.indices import cutoff
 from poisson_bandits.games.team import solve_team
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.paper.families import pair, rates
 from poisson_bandits.solvers.solve import solve
+from poisson_bandits.statics.sweep import sweep
 from poisson_bandits.views.style import GUIDE, canvas, look, new_figure, tidy
 from poisson_bandits.views.sweep_plot import plot_sweep
 from poisson_bandits.views.timelines import plot_plan

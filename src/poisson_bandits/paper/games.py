@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from poisson_bandits.model.odds import logit
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import logit
 from poisson_bandits.paper.check import Check, Statement
 from poisson_bandits.paper.families import PURE_NEWS
 from poisson_bandits.paper.methods import lattice_cutoff

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from poisson_bandits.evaluation.value import policy_value
+from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.policies.plan import Plan
-from poisson_bandits.policies.policy import Scripted, Segments
-from poisson_bandits.policies.rules import Rule
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve
+from poisson_bandits.solvers.two_risky import one_then_the_other
 
 TOL = 1e-6
 
@@ -54,15 +54,10 @@ def schedule_value(problem: Problem, first: str, time: float = math.inf) -> floa
 
     There is no entanglement, so the favourite is run, and news leaves one project to investigate.
     """
-    arrays = problem.arrays
-    z = arrays.names.index(first)
-    parts, state = [], np.zeros(2)
-    if time > 0:
-        parts.append(Rule(arrays, "informed", focus=z).opening.until(time))
-    if time < math.inf:
-        state[z] = time
-        parts.append(Rule(arrays, "informed", focus=1 - z).course(state))
-    return policy_value(Scripted(Segments.joined(parts), Rule(arrays, "informed"))).value
+    contest = Contest(problem)
+    return policy_value(
+        one_then_the_other(contest, contest.dynamics.names.index(first), time)
+    ).value
 
 
 class Schedule(NamedTuple):

@@ -7,15 +7,15 @@ import math
 
 import numpy as np
 
-from poisson_bandits.analysis.evaluate import evaluate
 from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.odds import logit
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import logit
 from poisson_bandits.paper.check import LATTICE_ERROR, Check, Statement, distance
 from poisson_bandits.paper.families import PURE_NEWS, fastest
 from poisson_bandits.paper.methods import lattice, lattice_cutoff, lattice_gain
 from poisson_bandits.policies.action import Action
 from poisson_bandits.solvers.solution import Solution
+from poisson_bandits.statics.evaluate import evaluate
 
 _PRIORS = np.linspace(0.002, 0.998, 31)
 _IMPATIENCE = np.geomspace(0.003, 300, 31)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from poisson_bandits.analysis.simulate import simulate
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import figure, percent
 from poisson_bandits.paper.check import LATTICE_ERROR, distance
@@ -20,6 +19,7 @@ from poisson_bandits.paper.methods import (
 from poisson_bandits.paper.one_safe import symbols
 from poisson_bandits.paper.replies import step
 from poisson_bandits.paper.two_risky import nearly_balanced, proposition_2
+from poisson_bandits.statics.evaluate import simulate
 
 Evidence = tuple[bool, str]
 """Whether a problem refutes the remark, and what was found."""

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.odds import logit
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import logit
+from poisson_bandits.model.terms import require
 
 
 def short_lived_attention(problem: Problem, life: float, steps: int = 24) -> dict[str, float]:
@@ -17,7 +19,10 @@ def short_lived_attention(problem: Problem, life: float, steps: int = 24) -> dic
     News is pure bad and attention is free. Then the expected flow depends only on the attention
     spent so far, and the best plan is a longest path through a grid. H wins ties.
     """
+    require(problem.terms, {"bad_rate"}, "A short life", "Give bad news alone, and nothing else.")
     low, high = problem.project("L"), problem.project("H")
+    if low.bad_reward or high.bad_reward:
+        raise InputError("A short life does not cover this problem: set each bad_reward to 0.")
     tick = life / steps
     spent = tick * np.arange(steps + 1)
     exposed_low, exposed_high = (-p.doubt * np.expm1(-p.bad_rate * spent) for p in (low, high))

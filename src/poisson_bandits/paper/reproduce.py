@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from poisson_bandits.model.checks import InputError, count
-from poisson_bandits.model.text import Account, figure, listing, table
+from poisson_bandits.model.result import Result
+from poisson_bandits.model.text import figure, listing, table
 from poisson_bandits.paper import games, one_safe, two_risky
 from poisson_bandits.paper.check import Outcome
 from poisson_bandits.paper.remarks import REMARKS, Finding
@@ -16,7 +17,7 @@ CHECKS = (*two_risky.GENERAL_CHECKS, *one_safe.CHECKS, *two_risky.CHECKS, *games
 
 
 @dataclass(frozen=True)
-class Reproduction(Account):
+class Reproduction(Result):
     """How each check went, what each counterexample showed, and the files written."""
 
     seed: int

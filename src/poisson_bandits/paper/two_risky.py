@@ -10,8 +10,6 @@ import math
 
 import numpy as np
 
-from poisson_bandits.analysis.evaluate import evaluate
-from poisson_bandits.analysis.simulate import simulate
 from poisson_bandits.formulas.indices import gittins_index
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.paper.check import Check, Statement, distance
@@ -29,6 +27,7 @@ from poisson_bandits.paper.replies import short_lived_attention
 from poisson_bandits.policies.action import Action
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve
+from poisson_bandits.statics.evaluate import evaluate, simulate
 
 _GOOD, _BAD = TWO_RISKY.but(news={"good"}), TWO_RISKY.but(news={"bad"})
 _GENERATIONS = 20

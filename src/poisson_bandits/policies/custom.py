@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.dynamics.state import OPEN, State
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError, number, unknown
-from poisson_bandits.model.problem import Problem
-from poisson_bandits.policies.action import Action, by_name
-from poisson_bandits.policies.policy import Policy, Segments, chances
+from poisson_bandits.policies.action import Action
+from poisson_bandits.policies.policy import Policy
 
 Decide = Callable[[dict[str, float]], tuple[Action, float]]
 
@@ -22,35 +24,29 @@ class Custom(Policy):
     negligible = 1e-7
     compiled = False
 
-    def __init__(self, problem: Problem, decide: Decide) -> None:
-        super().__init__(problem.arrays)
-        self._problem, self._decide = problem, decide
-        self._columns = {name: z for z, name in enumerate(self.arrays.names)}
+    def __init__(self, dynamics: Dynamics, decide: Decide) -> None:
+        super().__init__(dynamics)
+        self._decide = decide
+        self._columns = {name: z for z, name in enumerate(dynamics.names)}
 
-    @property
-    def watched(self) -> list[int]:
-        ranked = enumerate(self.arrays.ranked)
-        return [z for z, p in ranked if p.uncertain and p.good_rate + p.bad_rate > 0]
-
-    def act(self, states: Floats) -> Segments:
-        arrays, projects = self.arrays, self.arrays.projects
-        drifts = (projects["good_rate"] != projects["bad_rate"]) & np.isfinite(projects["log_odds"])
-        distinct, which = np.unique(
-            np.where(drifts | np.isinf(states), states, 0.0), axis=0, return_inverse=True
-        )
-        good, _ = chances(arrays, distinct)
+    def act(self, state: State) -> Segments:
+        dynamics, projects = self.dynamics, self.dynamics.projects
+        in_doubt = (state.verdicts == OPEN) & np.isfinite(projects["log_odds"])
+        drifts = in_doubt & (projects["good_rate"] != projects["bad_rate"])
+        seen = np.hstack([state.attention * drifts, state.verdicts])
+        _, distinct, which = np.unique(seen, axis=0, return_index=True, return_inverse=True)
+        good, _ = dynamics.chances(state.rows(distinct))
         # Only a verdict gives a belief of exactly 0 or 1.
-        in_doubt = np.isfinite(distinct) & np.isfinite(projects["log_odds"])
-        good = np.where(in_doubt, good.clip(1e-300, math.nextafter(1, 0)), good)
-        segments = Segments.blank(*distinct.shape)
-        for row, beliefs in enumerate(good):
-            named = by_name(self._problem, beliefs)
+        good = np.where(in_doubt[distinct], good.clip(1e-300, math.nextafter(1, 0)), good)
+        segments = Segments.blank(*good.shape)
+        for k, beliefs in enumerate(good):
+            named = dynamics.by_name(beliefs)
             answer = self._decide(dict(named))
             try:
-                segments.holds[row] = self._read(answer, named, *segments.rows(row)[:2])
+                segments.holds[k] = self._read(answer, named, segments.exploit[k], segments.free[k])
             except InputError as error:
                 raise InputError(f"The policy, at beliefs {named}: {error}") from None
-        moving = (segments.attention(arrays.entanglement) > 0) & in_doubt & drifts
+        moving = (dynamics.attention(segments) > 0) & drifts[distinct]
         segments.holds[~moving.any(axis=1)] = math.inf  # it would be asked the same again
         return segments.rows(which.ravel())
 
@@ -72,8 +68,8 @@ class Custom(Policy):
         for name, share in attended.items():
             free[self._columns[name]] = share
         for name, share in invested.items():
-            z, tied = self._columns[name], self.arrays.entanglement * share
-            if share and self.arrays.ranked[z].needs_proof and beliefs[name] < 1:
+            z, tied = self._columns[name], self.dynamics.entanglement * share
+            if share and self.dynamics.projects[z]["needs_proof"] and beliefs[name] < 1:
                 raise InputError(f"it runs {name!r}, which needs proof. Wait for good news.")
             if free[z] < tied - _SLACK:
                 raise InputError(

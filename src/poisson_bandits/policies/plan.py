@@ -2,24 +2,29 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from poisson_bandits.model.arrays import Floats
+from poisson_bandits.dynamics.state import VERDICTS, State
+from poisson_bandits.model.arrays import Floats, Integers
 from poisson_bandits.model.checks import number
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.text import Account, figure, listing, percent, plural, table
-from poisson_bandits.policies.action import Action, by_name, with_shares
-from poisson_bandits.policies.policy import BAD_NEWS, GOOD_NEWS, Policy, chances
+from poisson_bandits.model.result import Result, as_data
+from poisson_bandits.policies.action import Action, Move
+from poisson_bandits.policies.flicker import phased
+from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.reactions import Reaction, reactions
+from poisson_bandits.policies.silence import Silence
+
+_VISIBLE = 0.005
 
 
 @dataclass(frozen=True)
-class Phase:
+class Phase(Result):
     """A stretch of silence in which the same projects are run and investigated.
 
     Attributes:
@@ -34,48 +39,78 @@ class Phase:
         final_action: The shares at the end, which differ only in a slide.
     """
 
+    derived = ("sliding",)
+
     start: float
     end: float
     end_error: float
     run: tuple[str, ...]
     investigate: tuple[str, ...]
-    action: Action
-    final_action: Action
+    action: Action = field(repr=False)
+    final_action: Action = field(repr=False)
+
+    @property
+    def move(self) -> Move:
+        return Move(self.run, self.investigate)
 
     @property
     def sliding(self) -> bool:
         """Whether shares are split so as to stay on a boundary. ``Plan.at`` gives them in full."""
-        return len(self.run) > 1 or self.action != self.final_action
+        shared = any(0 < share < 1 for share in self.action.exploit.values())
+        return shared or self.action != self.final_action
 
     def to_dict(self) -> dict[str, Any]:
-        entries = {key: getattr(self, key) for key in ("start", "end", "end_error", "run")}
-        entries |= {"investigate": self.investigate, "sliding": self.sliding}
         final = {"final": self.final_action.to_dict()} if self.sliding else {}
-        return entries | self.action.to_dict() | final
+        return super().to_dict() | self.action.to_dict() | final
 
 
-class Plan(Account, Sequence[Phase]):
-    """What to do while no news comes, as a sequence of phases."""
+class Shares(NamedTuple):
+    """Who gets the investment and the free attention, without those whose share rounds to 0%.
 
-    def __init__(self, problem: Problem, policy: Policy, state: Floats | None = None) -> None:
-        self.problem, self._policy = problem, policy
-        course = policy.opening if state is None else policy.course(state)
-        timing = policy.timing if state is None else np.zeros_like(course.holds)
-        self._course = course = course.endless()
-        self._starts = course.starts()
-        self._states = course.spent(problem.entanglement) + (0.0 if state is None else state)
-        firsts = course.phase_starts().tolist()
+    Attributes:
+        run: Shares of the investment.
+        investigate: Shares of the attention that goes to study.
+        effort: The share of the free attention that goes to study at all.
+    """
+
+    run: dict[str, float]
+    investigate: dict[str, float]
+    effort: float
+
+
+class Plan(Result, Sequence[Phase]):
+    """What to do while no news comes, as a sequence of phases.
+
+    ``replan`` solves a problem afresh. It serves for news that the policy was not made for.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        origin: State | None = None,
+        replan: Callable[[Problem], "Plan"] | None = None,
+    ) -> None:
+        self.policy, self._replan, dynamics = policy, replan, policy.dynamics
+        self.problem = dynamics.problem
+        if origin is None:
+            origin, course, timing = dynamics.start(), policy.opening, policy.timing
+        else:
+            course = phased(policy.course(origin)) if policy.alternates else policy.course(origin)
+            timing = np.zeros(course.size)
+        self.silence = Silence(dynamics, course, origin)
+        self.investigated = dynamics.investigated(course, self.silence.states)
+        starts = [*self.silence.starts.tolist(), math.inf]
         self._phases = tuple(
             Phase(
-                float(self._starts[first]),
-                float(self._starts[stop]) if stop < len(course.holds) else math.inf,
+                starts[first],
+                starts[stop],
                 float(timing[stop - 1]),
-                with_shares(problem.arrays, course.exploit[first]),
-                with_shares(problem.arrays, self._investigated[first]),
-                self._action(first),
-                self._action(stop - 1),
+                dynamics.with_shares(course.exploit[first]),
+                dynamics.with_shares(self.investigated[first]),
+                action := Action.of(dynamics, course, first),
+                action if stop == first + 1 else Action.of(dynamics, course, stop - 1),
             )
-            for first, stop in itertools.pairwise([*firsts, len(course.holds)])
+            for first, stop in itertools.pairwise([*course.phase_starts().tolist(), course.size])
         )
 
     @overload
@@ -90,19 +125,48 @@ class Plan(Account, Sequence[Phase]):
 
     def at(self, time: float) -> Action:
         """The action at a time, if no news has come by then."""
-        return self._action(int(self._segments_at(np.array([_time(time)]))[0]))
+        [segment] = self.silence.segments_at(_times(time))
+        return Action.of(self.policy.dynamics, self.silence.course, segment)
 
     def beliefs(self, time: float) -> dict[str, float]:
         """Each project's probability of being good at a time, if no news has come by then."""
-        good, _ = chances(self.problem.arrays, self._states_at(np.array([_time(time)])))
-        return by_name(self.problem, good[0])
+        good, _ = self.policy.dynamics.chances(self.silence.at(_times(time)))
+        return self.policy.dynamics.by_name(good[0])
+
+    def problem_at(self, time: float) -> Problem:
+        """The problem that is left at a time, if no news has come by then."""
+        return self.policy.dynamics.problem_at(self.silence.at(_times(time)))
 
     def after_news(self, name: str, verdict: str, *, time: float) -> "Plan":
         """The plan once a verdict comes at that time, with its clock restarted."""
-        self.problem.after(news={name: verdict})
-        state = self._states_at(np.array([_time(time)]))[0]
-        state[self.problem.arrays.names.index(name)] = GOOD_NEWS if verdict == "good" else BAD_NEWS
-        return Plan(self.problem, self._policy, state)
+        left = self.problem_at(time).after(news={name: verdict})
+        z = self.policy.dynamics.names.index(name)
+        if z not in self.policy.watched and self._replan:
+            return self._replan(left)
+        state = self.silence.at(_times(time)).with_verdict(z, VERDICTS[verdict])
+        return Plan(self.policy, state, self._replan)
+
+    def shares_at(self, time: float) -> Shares:
+        """How the investment and the free attention are split at a time."""
+        return self._shares(self.silence.segments_at(np.array([time])), np.ones(1))
+
+    def typical_shares(self, phase: Phase) -> Shares:
+        """The same on average over a phase, weighted by discounting and the chance of silence."""
+        starts = self.silence.starts
+        within = np.flatnonzero((phase.start <= starts) & (starts < phase.end))
+        weights = self.silence.weights(starts[within])
+        spans = np.minimum(self.silence.course.holds[within], 1 / self.policy.dynamics.pace)
+        return self._shares(within, spans * (weights / weights[0] if weights[0] else 1.0))
+
+    def attended_until(self, name: str) -> float:
+        """When the last phase that attends to a project ends."""
+        return max((phase.end for phase in self if phase.action.explore[name]), default=0.0)
+
+    @property
+    def first_move(self) -> Move:
+        """What to run and to investigate now."""
+        shares = self.shares_at(0.0)
+        return Move(tuple(shares.run), tuple(shares.investigate))
 
     @property
     def switch_time(self) -> float:
@@ -113,88 +177,30 @@ class Plan(Account, Sequence[Phase]):
     @cached_property
     def reactions(self) -> tuple[Reaction, ...]:
         """What to do straight after each verdict that can be the first, by when it comes."""
-        return reactions(self._policy, self._course, self._states[0], self._states_at)
+        return reactions(self.policy, self.silence)
+
+    def _shares(self, segments: Integers, weights: Floats) -> Shares:
+        dynamics, course = self.policy.dynamics, self.silence.course
+        run, studied = (
+            np.average(shares[segments], axis=0, weights=weights)
+            for shares in (course.exploit, self.investigated)
+        )
+
+        def visible(shares: Floats) -> dict[str, float]:
+            parts = (shares / (shares.sum() or 1.0)).tolist()
+            return {
+                n: part for n, part in zip(dynamics.names, parts, strict=True) if part > _VISIBLE
+            }
+
+        effort = float(studied.sum()) / (1 - dynamics.entanglement or 1.0)
+        return Shares(visible(run), visible(studied), effort)
 
     def __repr__(self) -> str:
         return f"Plan({list(self)})"
 
-    def __str__(self) -> str:
-        unit = self.problem.time_unit
-        when = plural(unit).capitalize() if unit else "Time"
-        rows: list[tuple[str, ...]] = [(when, "Run", "Investigate"), *map(self._row, self)]
-        text = f"While no news comes\n{table(rows)}"
-        if self.reactions:
-            rows = [("Verdict", when, "Run", "Investigate")]
-            for _, group in itertools.groupby(self.reactions, lambda r: (r.project, r.verdict)):
-                same = list(group)
-                for k, reaction in enumerate(same):
-                    verdict = "" if k else f"{reaction.project} is {reaction.verdict}"
-                    times = _span(reaction.start, reaction.end, 3) if same[1:] else "any"
-                    rows.append(
-                        (verdict, times, _names(reaction.run), _names(reaction.investigate))
-                    )
-            text += f"\n\nOn the first news\n{table(rows)}"
-        return text
-
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "plan": [phase.to_dict() for phase in self],
-            "on_news": [asdict(reaction) for reaction in self.reactions],
-        }
-
-    @cached_property
-    def _investigated(self) -> Floats:
-        return self._course.investigated(self.problem.arrays, self._states)
-
-    def _action(self, segment: int) -> Action:
-        return Action.of(self.problem, self._course.exploit[segment], self._course.free[segment])
-
-    def _segments_at(self, times: Floats) -> np.ndarray:
-        return np.searchsorted(self._starts, times, side="right") - 1
-
-    def _states_at(self, times: Floats) -> Floats:
-        segments = self._segments_at(times)
-        attention = self._course.rows(segments).attention(self.problem.entanglement)
-        states: Floats = (
-            self._states[segments] + attention * (times - self._starts[segments])[:, None]
-        )
-        return states
-
-    def _row(self, phase: Phase) -> tuple[str, str, str]:
-        times = _span(phase.start, phase.end, 4)
-        if phase.end_error > 1e-4 * phase.end:
-            sure = phase.end_error < phase.end
-            times += f" ± {figure(phase.end_error, 2)}" if sure else " (roughly)"
-        ends = self._segments_at(np.array([phase.start, math.nextafter(phase.end, 0)]))
-        return (
-            times,
-            self._split(phase.run, self._course.exploit[ends]),
-            self._split(phase.investigate, self._investigated[ends]),
-        )
-
-    def _split(self, names: tuple[str, ...], shares: Floats) -> str:
-        """Names with their shares at a phase's two ends, if there is more than one."""
-        if len(names) < 2:
-            return _names(names)
-        if len(names) > 4:
-            return f"{listing(names)}, in shares"
-        parts = []
-        for name in names:
-            ends = shares[:, self.problem.arrays.names.index(name)] / shares.sum(axis=1)
-            texts = dict.fromkeys(percent(round(share, 2)) for share in ends)
-            parts.append(f"{name} ({' to '.join(texts)})")
-        return listing(parts)
+        return {"plan": as_data(self._phases), "on_news": as_data(self.reactions)}
 
 
-def _time(time: float) -> float:
-    return number(time, "time", "Give a finite time from 0 on.", low=0)
-
-
-def _span(start: float, end: float, digits: int) -> str:
-    if end == math.inf:
-        return f"from {figure(start, digits)}"
-    return f"{figure(start, digits)} to {figure(end, digits)}"
-
-
-def _names(names: tuple[str, ...]) -> str:
-    return listing(names) or "nothing"
+def _times(time: float) -> Floats:
+    return np.array([number(time, "time", "Give a finite time from 0 on.", low=0)])

@@ -1,139 +1,66 @@
-"""The one idea of a policy: in any state, constant shares and how long to hold them absent news.
-
-A state has one number a project, in ranked order: the attention spent on it in silence, or
-``GOOD_NEWS`` or ``BAD_NEWS``. Policies act on a batch of states at once.
-"""
+"""The one idea of a policy: in any state, constant shares and how long to hold them absent news."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.formulas.one_safe import probability
-from poisson_bandits.model.arrays import Arrays, Floats, Record, Records
+from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.dynamics.state import State
+from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError
 
-GOOD_NEWS, BAD_NEWS = math.inf, -math.inf
 MAX_SEGMENTS = 100_000
-
-
-class Segments(NamedTuple):
-    """Rows of constant shares: one for each state of a batch, or one after another in a course."""
-
-    exploit: Floats
-    """Shares of the investment, summing to 1."""
-    free: Floats
-    """Shares of free attention, summing to at most 1 - entanglement."""
-    holds: Floats
-    """How long each lasts if no news comes."""
-
-    @classmethod
-    def blank(cls, rows: int, projects: int) -> "Segments":
-        return cls(np.zeros((rows, projects)), np.zeros((rows, projects)), np.zeros(rows))
-
-    @classmethod
-    def joined(cls, parts: Iterable["Segments"]) -> "Segments":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def rows(self, which: int | slice | np.ndarray | list[int]) -> "Segments":
-        return Segments(self.exploit[which], self.free[which], self.holds[which])
-
-    def attention(self, entanglement: float) -> Floats:
-        """Tied and free attention together."""
-        return entanglement * self.exploit + self.free
-
-    def investigated(self, arrays: Arrays, states: Floats) -> Floats:
-        """The free attention or, where none is free, the attention tied to projects in doubt."""
-        if arrays.entanglement < 1:
-            return self.free
-        in_doubt: Floats = np.isfinite(states) & arrays.projects["contender"]
-        return self.exploit * in_doubt
-
-    def starts(self) -> Floats:
-        """When each segment of a course begins."""
-        return np.concatenate([[0.0], np.cumsum(self.holds[:-1])])
-
-    def spent(self, entanglement: float) -> Floats:
-        """The attention that a course has spent when each segment begins."""
-        spent = np.zeros_like(self.free)
-        np.cumsum(self.attention(entanglement)[:-1] * self.holds[:-1, None], axis=0, out=spent[1:])
-        return spent
-
-    def endless(self) -> "Segments":
-        """The course with its last segment held for ever."""
-        return self._replace(holds=np.append(self.holds[:-1], math.inf))
-
-    def until(self, time: float) -> "Segments":
-        """The part of an endless course before a time above 0."""
-        starts = self.starts()
-        part = self.rows(starts < time)
-        part.holds[-1] = time - starts[len(part.holds) - 1]
-        return part
-
-    def compacted(self) -> "Segments":
-        """The course with equal neighbours joined."""
-        first = changes(np.hstack([self.exploit, self.free]))
-        return Segments(self.exploit[first], self.free[first], np.add.reduceat(self.holds, first))
-
-    def phase_starts(self) -> np.ndarray:
-        """The segments of a course at which the set of projects run or investigated changes."""
-        return changes(np.hstack([self.exploit, self.free]) > 0)
-
-
-def changes(rows: np.ndarray) -> np.ndarray:
-    """The first row, and each that differs from the one before."""
-    return np.flatnonzero(np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1)]))
+_SHORT_COURSE = 8  # segments; so few are kept, however far off their switches are
 
 
 class Policy(ABC):
-    """What to run and what to investigate in every state of one problem."""
+    """What to run and what to investigate in every state of one problem.
+
+    It follows its ``opening`` until the first news, and ``act`` from then on. Plans, values and
+    simulations all read it in that way.
+    """
 
     negligible = 1e-14
-    """A course is followed until the future has no more than this weight."""
+    """The opening is followed until the future has no more than this weight."""
     compiled = True
     """Whether acting is cheap, safe on several threads, and sure to end in an endless hold."""
+    alternates = False
+    """Whether ``act`` takes short turns where the ideal is to share."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        self.arrays = arrays
+    def __init__(self, dynamics: Dynamics) -> None:
+        self.dynamics = dynamics
 
     @abstractmethod
-    def act(self, states: Floats) -> Segments:
-        """The next segment in each state."""
+    def act(self, state: State) -> Segments:
+        """The next segment in each state of a batch."""
 
     @property
     def watched(self) -> list[int]:
         """The projects whose news can change what the policy earns."""
-        return self.arrays.contenders
+        return np.flatnonzero(self.dynamics.audible).tolist()
 
     @cached_property
     def opening(self) -> Segments:
-        """The course from the start. Where it has an end, ``act`` takes over there."""
-        return self.course(np.zeros(len(self.arrays.ranked)))
+        """The course from the start. If it has an end, ``act`` takes over there."""
+        return self.course(self.dynamics.start(), self.negligible)
 
     @property
     def timing(self) -> Floats:
         """How far the end of each segment of the opening may be from where it should be."""
-        return np.zeros_like(self.opening.holds)
+        return np.zeros(self.opening.size)
 
-    def course(self, state: Floats) -> Segments:
-        """The segments from a state on, while no news comes."""
-        arrays = self.arrays
-        slower = np.minimum(arrays.projects["good_rate"], arrays.projects["bad_rate"])
-        slower[np.isinf(state) | np.isinf(arrays.projects["log_odds"])] = 0.0
-        states, fading, segments = state[None].copy(), 0.0, []
+    def course(self, origin: State, negligible: float = 0.0) -> Segments:
+        """The endless course from one state while no news comes, up to a negligible weight."""
+        state, segments = origin, []
         for step in range(MAX_SEGMENTS):
-            segments.append(segment := self.act(states))
-            hold = float(segment.holds[0])
-            # A short course is kept whole, however far off its switches are.
-            if hold == math.inf or (step > 8 and fading > -math.log(self.negligible)):
-                return Segments.joined(segments).compacted()
-            spent = segment.attention(arrays.entanglement)[0] * hold
-            states += spent
-            fading += arrays.discount_rate * hold + spent @ slower
+            segments.append(segment := self.act(state))
+            remote = step > _SHORT_COURSE and self.dynamics.weights(origin, state)[0] < negligible
+            if remote or segment.holds[0] == math.inf:
+                return Segments.joined(segments).compacted().endless()
+            state = self.dynamics.after_silence(state, segment, segment.holds)
         raise endless_course()
 
 
@@ -141,12 +68,13 @@ class Scripted(Policy):
     """A given opening, and another policy after the first news or the opening's end."""
 
     def __init__(self, opening: Segments, then: Policy, timing: Floats | None = None) -> None:
-        super().__init__(then.arrays)
+        super().__init__(then.dynamics)
         self.opening, self.then, self._timing = opening, then, timing
         self.negligible, self.compiled = then.negligible, then.compiled
+        self.alternates = then.alternates
 
-    def act(self, states: Floats) -> Segments:
-        return self.then.act(states)
+    def act(self, state: State) -> Segments:
+        return self.then.act(state)
 
     @property
     def watched(self) -> list[int]:
@@ -162,35 +90,3 @@ def endless_course() -> InputError:
         f"The policy was asked to act {MAX_SEGMENTS:,} times with no news in between. "
         "Hold each action for longer, or for math.inf once it will not change."
     )
-
-
-@formula
-def belief(project: Record, state: float) -> float:
-    """A project's log-odds in a state."""
-    if math.isinf(state):
-        return state
-    log_odds: float = project.log_odds - (project.good_rate - project.bad_rate) * state
-    return log_odds
-
-
-@formula
-def expected_payoff(project: Record, log_odds: float) -> float:
-    payoff: float = (
-        probability(log_odds) * project.reward + probability(-log_odds) * project.bad_reward
-    )
-    return payoff
-
-
-@kernel
-def _fill_chances(projects: Records, states: Floats, good: Floats, bad: Floats) -> None:
-    for row in range(len(states)):
-        for z in range(len(projects)):
-            log_odds = belief(projects[z], states[row, z])
-            good[row, z], bad[row, z] = probability(log_odds), probability(-log_odds)
-
-
-def chances(arrays: Arrays, states: Floats) -> tuple[Floats, Floats]:
-    """The probabilities that each project is good and that it is bad, in a batch of states."""
-    good, bad = np.empty_like(states), np.empty_like(states)
-    _fill_chances(arrays.projects, states, good, bad)
-    return good, bad

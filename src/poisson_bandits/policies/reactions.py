@@ -1,19 +1,25 @@
 """What a policy does straight after the first verdict, which can depend on when it comes."""
 
+import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from poisson_bandits.dynamics.segments import Segments, changes
+from poisson_bandits.dynamics.state import GOOD, OPEN, VERDICTS
 from poisson_bandits.model.arrays import Floats
-from poisson_bandits.policies.action import with_shares
-from poisson_bandits.policies.policy import BAD_NEWS, GOOD_NEWS, Policy, Segments, changes
+from poisson_bandits.policies.flicker import phased
+from poisson_bandits.policies.policy import Policy
+from poisson_bandits.policies.silence import Silence
 
-_SAMPLES = 100
-_LEAST_SAMPLES = 3  # a reaction that is rarer than this is left to Plan.after_news
+_SAMPLES = 40  # of a phase that ends
+_TAIL = np.geomspace(0.01, 1e4, 120)  # mean times to news, in the phase that does not end
 _MOST_RANGES = 4
 _LEAST_SHARE = 1e-9  # of attention; with less, a verdict is not worth listing
+_REMOTE = 1e-4  # the weight of the future, below which a further range is not listed
+_REFINEMENTS, _CUTS = 3, 32  # an edge is found to a 30,000th of the gap between two samples
 
 
 @dataclass(frozen=True)
@@ -28,63 +34,62 @@ class Reaction:
     investigate: tuple[str, ...]
 
 
-def reactions(
-    policy: Policy, course: Segments, origin: Floats, states_at: Callable[[Floats], Floats]
-) -> tuple[Reaction, ...]:
-    """For a course that starts in the state ``origin``, in the order that attention is given."""
-    arrays = policy.arrays
-    attention = course.attention(arrays.entanglement) > _LEAST_SHARE
-    heard = [z for z in policy.watched if attention[:, z].any() and math.isfinite(origin[z])]
+def reactions(policy: Policy, silence: Silence) -> tuple[Reaction, ...]:
+    """In the order that attention is given. Times that are not listed are left to ``act``."""
+    dynamics, course = policy.dynamics, silence.course
+    attended = dynamics.attention(course) > _LEAST_SHARE
+    heard = [z for z in policy.watched if attended[:, z].any() and silence.verdicts[z] == OPEN]
     return tuple(
         reaction
-        for z in sorted(heard, key=lambda z: (attention[:, z].argmax(), -course.free[0, z]))
-        for verdict in ("good", "bad")
-        if getattr(arrays.ranked[z], f"{verdict}_rate") > 0
-        for reaction in _to_verdict(policy, course, states_at, z, verdict)
+        for z in sorted(heard, key=lambda z: (attended[:, z].argmax(), -course.free[0, z]))
+        for word, verdict in VERDICTS.items()
+        if dynamics.projects[z]["good_rate" if verdict == GOOD else "bad_rate"] > 0
+        for reaction in _to_verdict(policy, silence, z, word)
     )
 
 
-def _to_verdict(
-    policy: Policy, course: Segments, states_at: Callable[[Floats], Floats], z: int, verdict: str
-) -> Iterator[Reaction]:
-    arrays, size = policy.arrays, len(policy.arrays.ranked)
-    attention = course.attention(arrays.entanglement)[:, z]
-    attended = np.flatnonzero(attention > _LEAST_SHARE)
-    starts, spent = course.starts()[attended], course.spent(arrays.entanglement)[attended, z]
+def _to_verdict(policy: Policy, silence: Silence, z: int, word: str) -> Iterator[Reaction]:
+    dynamics, course = policy.dynamics, silence.course
 
-    def time_of(amounts: Floats) -> Floats:
-        k = np.searchsorted(spent, amounts, side="right") - 1
-        times: Floats = starts[k] + (amounts - spent[k]) / attention[attended[k]]
-        return times
+    def response(times: Floats) -> Segments:
+        state = silence.at(times).with_verdict(z, VERDICTS[word])
+        segments = policy.act(state)
+        taken = segments.exploit > 0, dynamics.investigated(segments, state) > 0
+        return Segments(taken[0].astype(float), taken[1].astype(float), np.ones(len(times)))
 
-    def response(amounts: Floats) -> np.ndarray:
-        states = states_at(time_of(amounts))
-        states[:, z] = GOOD_NEWS if verdict == "good" else BAD_NEWS
-        segments = policy.act(states)
-        return np.hstack([segments.exploit, segments.investigated(arrays, states)]) > 0
+    firsts = course.phase_starts()
+    attended = dynamics.attention(course)[firsts, z] > _LEAST_SHARE
+    edges = itertools.pairwise([*silence.starts[firsts].tolist(), math.inf])
+    spans = list(itertools.compress(edges, attended))
+    if not spans:
+        return
+    times = np.concatenate([_samples(start, end, dynamics.pace) for start, end in spans])
+    sampled = response(times)
+    ranges = phased(sampled.compacted()) if policy.alternates else sampled.compacted()
+    taken = ranges.shares > 0
+    firsts = changes(taken)
+    samples = np.rint(ranges.starts()[firsts]).astype(int)
 
-    # Sample the attention at which the verdict comes, evenly in its discounted probability.
-    last = attended[-1]
-    rate = arrays.discount_rate + getattr(arrays.ranked[z], f"{verdict}_rate")
-    reach = -math.expm1(-rate * (spent[-1] + attention[last] * course.holds[last]))
-    amounts = -np.log1p(-reach * (np.arange(_SAMPLES) + 0.5) / _SAMPLES) / rate
-    responses = response(amounts)
-    firsts = changes(responses)
-    lengths = np.diff(firsts, append=_SAMPLES)
-    common = np.argsort(-lengths, kind="stable")[:_MOST_RANGES]
-    firsts = np.sort(firsts[common[lengths[common] >= min(_LEAST_SAMPLES, lengths.max())]])
-    firsts = firsts[changes(responses[firsts])]
-
-    edges = [float(starts[0])]
-    for first in firsts[1:]:
-        low, high = amounts[first - 1], amounts[first]
-        for _ in range(3):
-            between = np.linspace(low, high, 33)
-            k = max(int((response(between) == responses[first]).all(axis=1).argmax()), 1)
+    starts = [spans[0][0]]
+    for sample in samples[1 : _MOST_RANGES + 1]:
+        low, high = times[sample - 1], times[sample]
+        for _ in range(_REFINEMENTS):
+            between = np.linspace(low, high, _CUTS + 1)
+            same = (response(between).shares == sampled.shares[sample - 1]).all(axis=1)
+            k = int(same.argmin()) or _CUTS
             low, high = between[k - 1], between[k]
-        edges.append(float(time_of(np.array([high]))[0]))
-    edges.append(float(starts[-1] + course.holds[last]))
-    for k, first in enumerate(firsts):
-        run, investigate = responses[first, :size], responses[first, size:]
-        names = with_shares(arrays, run), with_shares(arrays, investigate)
-        yield Reaction(arrays.names[z], verdict, edges[k], edges[k + 1], *names)
+        starts.append(float(high))
+    ends = [*starts[1:], spans[-1][1]][:_MOST_RANGES]
+    weights = silence.weights(np.array(starts))
+    for k, end in enumerate(ends):
+        if not k or weights[k] > _REMOTE:
+            run, investigate = map(dynamics.with_shares, np.split(taken[firsts[k]], 2))
+            yield Reaction(dynamics.names[z], word, starts[k], end, run, investigate)
+
+
+def _samples(start: float, end: float, pace: float) -> Floats:
+    """Times in a phase: even if it is short, and further apart as it goes on."""
+    if end == math.inf:
+        return start + _TAIL / pace
+    steps = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+    return start + np.expm1(steps * math.log1p(pace * (end - start))) / pace

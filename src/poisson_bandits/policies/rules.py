@@ -5,24 +5,62 @@ proportions that keep them level: a slide, followed here in chords whose ends li
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.formulas.one_safe import cutoff_log_odds, optimal_gain, probability, run_index
-from poisson_bandits.model.arrays import Arrays, Floats, Record, Records
-from poisson_bandits.policies.policy import Policy, Segments, belief, expected_payoff
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.dynamics.state import State
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.formulas.one_safe import optimal_gain
+from poisson_bandits.model.arrays import Floats, Record, Records
+from poisson_bandits.model.odds import drift
+from poisson_bandits.model.terms import CLASSIC
+from poisson_bandits.policies.survey import (
+    VIEW,
+    ContestPolicy,
+    attention_until,
+    index_of,
+    survey,
+    two_highest,
+)
 
 RULES = ("gittins", "myopic", "uniform", "informed")
 _GITTINS, _MYOPIC, _UNIFORM, _INFORMED = range(4)
 
-# Rows of the workspace. DRIFT is 0 for a project that no longer matters, OPEN is 1 for one that
-# does, and STEP is the attention that a leader takes in the coming segment.
-_BELIEF, _INDEX, _DRIFT, _OPEN, _LEADS, _STEP = range(6)
 _LEVEL = 1e-12  # indices this close, relative to the payoffs, count as level
+# A slide's first chord, in mean times to news. Two projects are valued far more exactly than more.
+_FINE_PACE, _PACE = 0.04, 0.1
+_CHORD_GROWTH = 8.0  # mean times to news, over which chords grow fourfold
+_SATURATED = 50.0  # log-odds; a chord that moves a belief so far may as well be endless
+_STALLED = 1e-3  # of a chord; with less progress, indices no longer resolve the beliefs
+_GRACE = 1 / 32  # of a hold; a level project waits so long to take over, or the two would chatter
 
 
-class Rule(Policy):
+class _Settings(NamedTuple):
+    rule: int
+    discount_rate: float
+    entanglement: float
+    tied: float
+    """The entanglement at which indices are computed."""
+    following: float
+    """The attention that goes with the lead."""
+    pace: float
+    focus: int
+
+
+class _Row(NamedTuple):
+    """One state, and the shares being found for it."""
+
+    projects: Records
+    standings: Records
+    views: Records
+    exploit: Floats
+    free: Floats
+
+
+class Rule(ContestPolicy):
     """One of the built-in rules.
 
     - ``gittins``: run and investigate the highest Gittins index.
@@ -35,291 +73,235 @@ class Rule(Policy):
     informed rule investigate that project for as long as it matters, whatever the cost.
     """
 
-    def __init__(
-        self, arrays: Arrays, name: str, *, pace: float | None = None, focus: int = -1
-    ) -> None:
-        super().__init__(arrays)
-        self.name, self.focus = name, focus
-        self.pace = pace or (0.04 if len(arrays.contenders) <= 2 else 0.1)
+    terms = CLASSIC
 
-    def act(self, states: Floats) -> Segments:
-        arrays, segments = self.arrays, Segments.blank(*states.shape)
-        settings = arrays.discount_rate, arrays.entanglement
-        rule, work = RULES.index(self.name), np.empty((6, states.shape[1]))
-        _act(arrays.projects, *settings, rule, self.pace, self.focus, states, *segments, work)
+    def __init__(
+        self, contest: Contest, name: str, *, pace: float | None = None, focus: int = -1
+    ) -> None:
+        super().__init__(contest)
+        rule, entanglement = RULES.index(name), contest.entanglement
+        self._settings = _Settings(
+            rule,
+            contest.discount_rate,
+            entanglement,
+            tied={_GITTINS: 1.0, _INFORMED: entanglement}.get(rule, 0.0),
+            following=1.0 if rule <= _MYOPIC else entanglement,
+            pace=pace or (_FINE_PACE if len(contest.contenders) <= 2 else _PACE),
+            focus=focus,
+        )
+
+    def act(self, state: State) -> Segments:
+        segments, views = Segments.blank(*state.standings.shape), np.zeros(self.dynamics.size, VIEW)
+        _act(self.contest.picture.projects, self._settings, state.standings, segments, views)
         return segments
 
 
-# The discount rate, and the entanglement at which indices are computed.
-Basis = tuple[float, float]
+@formula
+def _index_after(row: _Row, z: int, attention: float, settings: _Settings) -> float:
+    log_odds = row.views[z].log_odds - row.views[z].drift * attention
+    return index_of(row.projects[z], log_odds, settings.discount_rate, settings.tied)
 
 
 @formula
-def _index(project: Record, log_odds: float, basis: Basis) -> float:
-    rate = max(project.good_rate, project.bad_rate)
-    return run_index(log_odds, project.reward, project.bad_reward, rate, basis[0], basis[1])
+def _until(row: _Row, z: int, level: float, settings: _Settings) -> float:
+    log_odds = row.views[z].log_odds
+    return attention_until(row.projects[z], log_odds, level, settings.discount_rate, settings.tied)
 
 
 @formula
-def _attention_until(project: Record, log_odds: float, level: float, basis: Basis) -> float:
-    """The silent attention that brings a drifting project's index to a level."""
-    rate = max(project.good_rate, project.bad_rate)
-    upside, downside = project.reward - level, level - project.bad_reward
-    cutoff = cutoff_log_odds(upside, downside, rate, basis[0], basis[1])
-    attention: float = (log_odds - cutoff) / (project.good_rate - project.bad_rate)
-    return attention
-
-
-@formula
-def _chord(project: Record, spent: float, discount_rate: float, pace: float) -> float:
+def _chord(project: Record, standing: Record, settings: _Settings) -> float:
     """The most attention that one segment may spend on a project. It grows as the future fades."""
-    rate = discount_rate + max(project.good_rate, project.bad_rate)
-    growth = 1.0 + rate * spent / 8.0
-    attention: float = pace * growth * growth / rate
-    return attention if abs(project.good_rate - project.bad_rate) * attention < 50 else math.inf
+    rate = settings.discount_rate + max(project.good_rate, project.bad_rate)
+    growth = 1.0 + rate * standing.attention / _CHORD_GROWTH
+    attention: float = settings.pace * growth * growth / rate
+    return attention if abs(drift(project)) * attention < _SATURATED else math.inf
 
 
 @formula
-def _survey(projects: Records, state: Floats, basis: Basis, work: Floats) -> int:
-    """Fill in beliefs and indices, and count the projects whose news could change what is run."""
-    floor = -math.inf
-    for z in range(len(projects)):
-        project = projects[z]
-        work[_BELIEF, z] = log_odds = belief(project, state[z])
-        live = project.contender and math.isfinite(log_odds)
-        work[_OPEN, z] = live
-        if project.needs_proof and log_odds < math.inf:
-            work[_INDEX, z] = -math.inf
-        elif live:
-            work[_INDEX, z] = _index(project, log_odds, basis)
-            floor = max(floor, project.bad_reward)
-        else:
-            work[_INDEX, z] = expected_payoff(project, log_odds)
-            floor = max(floor, work[_INDEX, z])
-    count = last = 0
-    for z in range(len(projects)):
-        if work[_OPEN, z] and projects[z].reward > floor:
-            count, last = count + 1, z
-        else:
-            work[_OPEN, z] = 0.0
-    if count == 1 and projects[last].bad_reward >= floor and not projects[last].needs_proof:
-        count, work[_OPEN, last] = 0, 0.0
-    for z in range(len(projects)):
-        drift = projects[z].good_rate - projects[z].bad_rate
-        work[_DRIFT, z] = drift if work[_OPEN, z] else 0.0
-    return count
-
-
-@formula
-def _most_informative(projects: Records, work: Floats, discount_rate: float, count: int) -> int:
+def _most_informative(row: _Row, discount_rate: float, count: int) -> int:
     """The costless project whose one-safe problem against its best rival gains most, or -1."""
-    best = runner_up = -math.inf
-    for z in range(len(projects) if count > 1 else 0):
-        if work[_INDEX, z] > -math.inf:
-            payoff = expected_payoff(projects[z], work[_BELIEF, z])
-            best, runner_up = max(best, payoff), max(runner_up, min(best, payoff))
+    favourite, best, runner_up = two_highest(row.views)
     choice, top = -1, -math.inf
-    for z in range(len(projects)):
-        project, log_odds = projects[z], work[_BELIEF, z]
-        if not work[_OPEN, z] or project.attention_cost > 0:
+    for z in range(len(row.views)):
+        project, view = row.projects[z], row.views[z]
+        if not view.open or project.attention_cost > 0:
             continue
         if count == 1:
             return z
-        payoff = expected_payoff(project, log_odds)
-        rival = runner_up if payoff >= best and not project.needs_proof else best
-        rival = max(rival, project.bad_reward)
+        rival = max(runner_up if z == favourite else best, project.bad_reward)
         upside, downside = project.reward - rival, rival - project.bad_reward
         rates = project.good_rate, project.bad_rate
-        gain = optimal_gain(log_odds, upside, downside, *rates, discount_rate, 0.0)
-        weight = (discount_rate + max(rates)) ** 2 / (
-            discount_rate + probability(log_odds) * max(rates)
-        )
-        score = (gain - max(payoff - rival, 0.0)) * weight
+        gain = optimal_gain(view.log_odds, upside, downside, *rates, discount_rate, 0.0)
+        weight = (discount_rate + max(rates)) ** 2 / (discount_rate + view.good * max(rates))
+        score = (gain - max(view.good * upside - view.bad * downside, 0.0)) * weight
         if score > top:
             choice, top = z, score
     return choice
 
 
 @formula
-def _mark_leaders(
-    projects: Records, work: Floats, free: Floats, following: float
-) -> tuple[int, float]:
+def _mark_leaders(row: _Row, following: float) -> tuple[int, float]:
     """Mark who leads. Of level projects, it is the one whose index silence would favour most.
 
     Only if leading would lower every one of them do they share. Returns one leader, and the
     margin within which indices are level.
     """
+    projects, views = row.projects, row.views
     top, size = -math.inf, 0.0
-    for z in range(len(projects)):
-        top = max(top, work[_INDEX, z])
-        size = max(size, work[_OPEN, z] * abs(projects[z].bad_reward))
+    for z in range(len(views)):
+        top = max(top, views[z].index)
+        size = max(size, views[z].open * abs(projects[z].bad_reward))
     margin = _LEVEL * (abs(top) + size)
     leader, steepest = 0, -math.inf
-    for z in range(len(projects)):
-        work[_LEADS, z] = work[_INDEX, z] >= top - margin
-        if work[_LEADS, z]:
-            slope = -work[_DRIFT, z] * (free[z] + following)
+    for z in range(len(views)):
+        view = views[z]
+        view.leads = view.index >= top - margin
+        if view.leads:
+            slope = -view.drift * (row.free[z] + following)
             if slope != 0:
                 span = projects[z].reward - projects[z].bad_reward
-                spread = probability(work[_BELIEF, z]) * probability(-work[_BELIEF, z])
-                slope *= max(span * spread, 1e-200)
+                slope *= max(span * view.good * view.bad, 1e-200)  # it must not underflow
             if slope > steepest:
                 leader, steepest = z, slope
     if steepest >= 0 or following == 0:
-        for z in range(len(projects)):
-            work[_LEADS, z] = z == leader
+        for z in range(len(views)):
+            views[z].leads = z == leader
     return leader, margin
 
 
 @formula
-def _share_lead(
-    projects: Records,
-    state: Floats,
-    work: Floats,
-    shares: tuple[Floats, Floats],
-    following: float,
-    basis: Basis,
-    pace: float,
-) -> float:
+def _share_lead(row: _Row, settings: _Settings) -> float:
     """Set the falling leaders' shares so that they end level, and return how long that takes."""
-    exploit, free = shares
+    projects, standings, views, exploit, free = row
+    following = settings.following
     while True:
         leaders, waiting, target = 0, -math.inf, -math.inf
-        for z in range(len(projects)):
+        for z in range(len(views)):
             exploit[z] = 0.0
-            if work[_LEADS, z]:
+            if views[z].leads:
                 leaders += 1
-                work[_STEP, z] = _chord(projects[z], state[z], basis[0], pace)
-            elif free[z] * work[_DRIFT, z] == 0:
-                waiting = max(waiting, work[_INDEX, z])
-        for z in range(len(projects)):
-            if work[_LEADS, z] and leaders == 1:
+                views[z].step = _chord(projects[z], standings[z], settings)
+            elif free[z] * views[z].drift == 0:
+                waiting = max(waiting, views[z].index)
+        for z in range(len(views)):
+            if views[z].leads and leaders == 1:
                 exploit[z] = 1.0
-                attention = _attention_until(projects[z], work[_BELIEF, z], waiting, basis)
-                return float(attention / (following + free[z]))
-            if work[_LEADS, z]:
-                log_odds = work[_BELIEF, z] - work[_DRIFT, z] * work[_STEP, z]
-                target = max(target, _index(projects[z], log_odds, basis))
+                return float(_until(row, z, waiting, settings) / (following + free[z]))
+            if views[z].leads:
+                target = max(target, _index_after(row, z, views[z].step, settings))
 
-        # Where indices no longer resolve the beliefs, full chords at least make progress.
-        stalled = target > waiting
-        for z in range(len(projects)):
-            if work[_LEADS, z]:
-                needed = _attention_until(
-                    projects[z], work[_BELIEF, z], max(target, waiting), basis
-                )
-                exploit[z] = min(max(needed, 0.0), work[_STEP, z])
-                stalled = stalled and exploit[z] < 1e-3 * work[_STEP, z]
+        stalled = target > waiting  # then full chords at least make progress
+        for z in range(len(views)):
+            if views[z].leads:
+                needed = _until(row, z, max(target, waiting), settings)
+                exploit[z] = min(max(needed, 0.0), views[z].step)
+                stalled = stalled and exploit[z] < _STALLED * views[z].step
         total, speed = 0.0, following
-        for z in range(len(projects)):
-            if work[_LEADS, z]:
-                work[_STEP, z] = work[_STEP, z] if stalled else exploit[z]
-                total, speed = total + work[_STEP, z], speed + free[z]
+        for z in range(len(views)):
+            if views[z].leads:
+                views[z].step = views[z].step if stalled else exploit[z]
+                total, speed = total + views[z].step, speed + free[z]
         hold = total / speed
         if not 0 < total < math.inf:  # the far tail: those who can fall for ever keep the lead
             endless, total = total > 0, 0.0
-            for z in range(len(projects)):
-                if work[_LEADS, z]:
-                    keeps = work[_STEP, z] == math.inf or not endless
-                    work[_STEP, z] = 1.0 / work[_DRIFT, z] if keeps else 0.0
-                    total += work[_STEP, z]
+            for z in range(len(views)):
+                if views[z].leads:
+                    keeps = views[z].step == math.inf or not endless
+                    views[z].step = 1.0 / views[z].drift if keeps else 0.0
+                    total += views[z].step
 
         weakest, least = 0, math.inf
-        for z in range(len(projects)):
-            if work[_LEADS, z]:
-                exploit[z] = (max(work[_STEP, z] / total, 1e-15) * speed - free[z]) / following
+        for z in range(len(views)):
+            if views[z].leads:
+                exploit[z] = (max(views[z].step / total, 1e-15) * speed - free[z]) / following
                 if exploit[z] < least:
                     weakest, least = z, exploit[z]
         if least > 0:
             return hold
-        work[_LEADS, weakest] = 0.0  # its free attention alone takes it out of the lead
+        views[weakest].leads = False  # its free attention alone takes it out of the lead
 
 
 @formula
-def _overtaken(projects: Records, work: Floats, time: float, basis: Basis) -> bool:
-    """Whether another index has passed the leaders' by then. STEP holds rates of attention."""
+def _overtaken(row: _Row, time: float, settings: _Settings) -> bool:
+    """Whether another index has passed the leaders' by then. Steps are rates of attention here."""
     lead = rival = -math.inf
-    for z in range(len(projects)):
-        index = work[_INDEX, z]
-        if work[_STEP, z] * work[_DRIFT, z] != 0 and index > -math.inf:
-            log_odds = work[_BELIEF, z] - work[_DRIFT, z] * work[_STEP, z] * time
-            index = _index(projects[z], log_odds, basis)
-        if work[_LEADS, z]:
+    for z in range(len(row.views)):
+        view = row.views[z]
+        index = view.index
+        if view.step * view.drift != 0 and index > -math.inf:
+            index = _index_after(row, z, view.step * time, settings)
+        if view.leads:
             lead = max(lead, index)
         else:
             rival = max(rival, index)
     return rival > lead
 
 
+@formula
+def _invest(row: _Row, settings: _Settings, may_turn: bool) -> float:
+    """Share out the investment, and return the hold. ``may_turn``: the study is in question."""
+    projects, standings, views, exploit, free = row
+    leader, margin = _mark_leaders(row, settings.following)
+    hold = math.inf
+    if views[leader].drift * settings.following > 0:
+        hold = _share_lead(row, settings)
+    else:
+        exploit[leader] = 1.0
+
+    movers = mover = 0
+    chord = least = math.inf
+    top, contested = views[leader].index, False
+    for z in range(len(views)):
+        view = views[z]
+        view.step = speed = free[z] + settings.following * exploit[z]
+        if speed * view.drift != 0:
+            movers, mover = movers + 1, z
+            chord = min(chord, _chord(projects[z], standings[z], settings) / speed)
+            # A shorter hold would be lost in the rounding of the belief.
+            least = min(least, 1e-14 * (standings[z].attention + 1.0 / abs(view.drift)) / speed)
+        contested |= view.index >= top - margin and not view.leads
+
+    if movers == 1 and views[mover].index > -math.inf:
+        if (views[mover].drift > 0) == views[mover].leads:
+            rival = -math.inf
+            for z in range(len(views)):
+                rival = max(rival, views[z].index if z != mover else -math.inf)
+            hold = _until(row, mover, rival, settings) / views[mover].step
+    elif movers > 1 and settings.rule >= _UNIFORM:
+        hold = min(hold, chord)
+        early = hold * _GRACE if contested else 0.0
+        if hold < math.inf and _overtaken(row, hold, settings):
+            for _ in range(50):
+                middle = (early + hold) / 2
+                if _overtaken(row, middle, settings):
+                    hold = middle
+                else:
+                    early = middle
+    if may_turn:
+        hold = min(hold, chord)
+    return max(hold, least) if movers else math.inf
+
+
 @kernel
 def _act(
-    projects: Records,
-    discount_rate: float,
-    entanglement: float,
-    rule: int,
-    pace: float,
-    focus: int,
-    states: Floats,
-    exploits: Floats,
-    frees: Floats,
-    holds: Floats,
-    work: Floats,
+    projects: Records, settings: _Settings, standings: Records, segments: Segments, room: Records
 ) -> None:
-    basis = discount_rate, (1.0, 0.0, 0.0, entanglement)[rule]
-    spare = 1.0 - entanglement
-    following = 1.0 if rule <= _MYOPIC else entanglement  # the attention that goes with the lead
-    for row in range(len(states)):
-        state, exploit, free = states[row], exploits[row], frees[row]
-        count = _survey(projects, state, basis, work)
-        choosing = rule == _INFORMED and not (focus >= 0 and work[_OPEN, focus])
+    rule, focus, spare = settings.rule, settings.focus, 1.0 - settings.entanglement
+    for k in range(len(standings)):
+        size, count, _ = survey(projects, standings[k], 0.0, room)
+        views, exploit, free = room[:size], segments.exploit[k], segments.free[k]
+        row = _Row(projects, standings[k], views, exploit, free)
+        choosing = rule == _INFORMED and not (0 <= focus < size and views[focus].open)
         if rule == _UNIFORM and count:
-            for z in range(len(projects)):
-                free[z] = work[_OPEN, z] * spare / count
+            for z in range(size):
+                free[z] = views[z].open * spare / count
         elif rule == _INFORMED and count:
-            choice = _most_informative(projects, work, discount_rate, count) if choosing else focus
+            choice = _most_informative(row, settings.discount_rate, count) if choosing else focus
             if choice >= 0:
                 free[choice] = spare
-
-        leader, margin = _mark_leaders(projects, work, free, following)
-        hold = math.inf
-        if work[_DRIFT, leader] * following > 0:
-            hold = _share_lead(projects, state, work, (exploit, free), following, basis, pace)
-        else:
-            exploit[leader] = 1.0
-
-        movers = mover = 0
-        chord = least = math.inf
-        top, contested = work[_INDEX, leader], False
-        for z in range(len(projects)):
-            work[_STEP, z] = speed = free[z] + following * exploit[z]
-            if speed * work[_DRIFT, z] != 0:
-                movers, mover = movers + 1, z
-                chord = min(chord, _chord(projects[z], state[z], discount_rate, pace) / speed)
-                least = min(least, 1e-14 * (state[z] + 1.0 / abs(work[_DRIFT, z])) / speed)
-            contested |= work[_INDEX, z] >= top - margin and not work[_LEADS, z]
-
-        if movers == 1 and work[_INDEX, mover] > -math.inf:
-            if (work[_DRIFT, mover] > 0) == bool(work[_LEADS, mover]):
-                rival = -math.inf
-                for z in range(len(projects)):
-                    rival = max(rival, work[_INDEX, z] if z != mover else -math.inf)
-                attention = _attention_until(projects[mover], work[_BELIEF, mover], rival, basis)
-                hold = attention / work[_STEP, mover]
-        elif movers > 1 and rule >= _UNIFORM:
-            # A project that is level now must wait a little to take over, or the two could chatter.
-            hold = min(hold, chord)
-            early = hold / 32 if contested else 0.0
-            if hold < math.inf and _overtaken(projects, work, hold, basis):
-                for _ in range(50):
-                    middle = (early + hold) / 2
-                    if _overtaken(projects, work, middle, basis):
-                        hold = middle
-                    else:
-                        early = middle
-        if choosing and count > 1:
-            hold = min(hold, chord)  # the most informative project may change
-        holds[row] = max(hold, least) if movers else math.inf
-
-        if rule <= _MYOPIC:
-            for z in range(len(projects)):
-                free[z] = spare * exploit[z] if work[_OPEN, z] else 0.0
+        for z in range(size if settings.tied else 0):
+            if views[z].open and views[z].index > -math.inf:
+                views[z].index = _index_after(row, z, 0.0, settings)
+        segments.holds[k] = _invest(row, settings, choosing and count > 1)
+        for z in range(size if rule <= _MYOPIC else 0):
+            free[z] = spare * exploit[z] if views[z].open else 0.0

@@ -2,8 +2,9 @@
 
 import tomli_w
 
+from poisson_bandits.model.odds import logit
 from poisson_bandits.model.problem import SETTINGS, Problem
-from poisson_bandits.model.project import FIELDS, Project, logit
+from poisson_bandits.model.project import FIELDS, Project
 
 _ALWAYS = ("name", "prior", "reward")
 

@@ -9,44 +9,65 @@ share of time spent on the safe payoff.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.formulas.one_safe import (
-    cutoff_log_odds,
-    probability,
-    run_index,
-    running_shares,
-)
-from poisson_bandits.model.arrays import Arrays, Floats, Records
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.formulas.one_safe import cutoff_log_odds, running_shares
+from poisson_bandits.model.arrays import Floats, Records
+from poisson_bandits.model.odds import probability
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.rules import Rule
-from poisson_bandits.solvers.answer import Answer, Request
+from poisson_bandits.policies.survey import index_of
+from poisson_bandits.solvers.classic import Classic
+from poisson_bandits.solvers.method import Preview, Task
+from poisson_bandits.solvers.scores import IDLE, Score, Scores
+
+_REACH = 3.5  # of the tanh-sinh variable; weights beyond it are under 1e-20
+_FEWEST_LEVELS, _MOST_LEVELS = 4, 10
 
 
-class Gittins(Answer):
-    method = "gittins"
+class Gittins(Classic):
+    name = "gittins"
 
-    @staticmethod
-    def obstacle(arrays: Arrays) -> str | None:
-        return "its entanglement is not 1" if arrays.entanglement < 1 else None
+    @classmethod
+    def limit(cls, task: Task) -> str | None:
+        return "its entanglement is not 1" if task.problem.entanglement < 1 else None
 
-    def __init__(self, arrays: Arrays, request: Request) -> None:
-        super().__init__(arrays, request)
-        rate = arrays.discount_rate
-        indices = [
-            run_index(p.log_odds, p.reward, p.bad_reward, max(p.good_rate, p.bad_rate), rate, 1.0)
-            - arrays.baseline
-            for p in (arrays.ranked[z] for z in arrays.contenders)
-        ]
-        edges = np.array(sorted({arrays.floor, 0.0, *(i for i in indices if i > arrays.floor)}))
-        rounding = arrays.rounding + 1e-15 * abs(arrays.floor) * len(indices)
-        gain, error = _whittle(arrays.contending, rate, edges, 10 * rounding / len(edges))
-        self.value, self.error = arrays.baseline + gain, error + rounding
+    @classmethod
+    def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
+        return None if cls.limit(task) else cls(task).scores()
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        contest = self.contest
+        indices = [_index(contest, z) for z in contest.contenders]
+        edges = np.array(sorted({contest.floor, 0.0, *(i for i in indices if i > contest.floor)}))
+        rounding = contest.rounding + 1e-15 * abs(contest.floor) * len(indices)
+        allowance = 10 * rounding / len(edges)
+        gain, error = _whittle(contest.contending, contest.discount_rate, edges, allowance)
+        self.value, self.error = contest.baseline + gain, error + rounding
 
     def find_policy(self) -> Policy:
-        return Rule(self.arrays, "gittins")
+        return Rule(self.contest, "gittins")
+
+    def scores(self) -> Scores:
+        """The indices rank the moves just as the equation's scores do."""
+        contest = self.contest
+        run = {
+            z: Score(contest.discount_rate * _index(contest, z), 0.0)
+            for z, project in enumerate(contest.ranked)
+            if project.runnable
+        }
+        return Scores(contest, run, {IDLE: Score(0.0, 0.0)}, self.value, self.error)
+
+
+def _index(contest: Contest, z: int) -> float:
+    """Measured from the baseline."""
+    project = contest.ranked[z]
+    return index_of(project, project.log_odds, contest.discount_rate, 1.0) - contest.baseline
 
 
 @formula
@@ -79,8 +100,8 @@ def _whittle(
         # Integrating from the baseline, 0, both ways avoids adding and subtracting the floor.
         offset = 1.0 if high <= 0 else 0.0
         total = estimate = change = 0.0
-        for level in range(1, 11):
-            reach = 7 * 2 ** (level - 1)
+        for level in range(1, _MOST_LEVELS + 1):
+            reach = int(_REACH * 2**level)
             first, stride = (-reach, 1) if level == 1 else (1 - reach, 2)
             for node in range(first, reach + 1, stride):
                 time = node / 2**level
@@ -90,7 +111,7 @@ def _whittle(
                 total += weight * (_time_on_risk(projects, discount_rate, safe) - offset)
             refined = total * (high - low) / 2**level
             change, estimate = abs(refined - estimate), refined
-            if level >= 4 and change <= allowance:
+            if level >= _FEWEST_LEVELS and change <= allowance:
                 break
         value, error = value + estimate, error + change
     return value, error

@@ -2,31 +2,35 @@
 
 from poisson_bandits.compiled import formula
 from poisson_bandits.formulas.one_safe import optimal_gain
-from poisson_bandits.model.arrays import Arrays, Record
+from poisson_bandits.model.arrays import Record
+from poisson_bandits.model.odds import expected_payoff
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.rules import Rule
-from poisson_bandits.solvers.answer import Answer, Request
+from poisson_bandits.solvers.classic import Classic
+from poisson_bandits.solvers.method import Task
 
 
-class OneSafe(Answer):
-    method = "one_safe"
+class OneSafe(Classic):
+    name = "one_safe"
 
-    @staticmethod
-    def obstacle(arrays: Arrays) -> str | None:
-        if len(arrays.contenders) > 1:
-            return f"it has {len(arrays.contenders)} projects worth learning about, not one"
-        return "it has attention_cost or needs_proof" if arrays.has_terms else None
+    @classmethod
+    def limit(cls, task: Task) -> str | None:
+        contest = task.contest
+        if len(contest.contenders) > 1:
+            return f"it has {len(contest.contenders)} projects worth learning about, not one"
+        return "it has attention_cost or needs_proof" if contest.has_costs else None
 
-    def __init__(self, arrays: Arrays, request: Request) -> None:
-        super().__init__(arrays, request)
-        self.value, self.error = arrays.baseline, arrays.rounding
-        for z in arrays.contenders:
-            settings = arrays.discount_rate, arrays.entanglement
-            self.value, error = beside_known(arrays.ranked[z], arrays.guaranteed, *settings)
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        contest = self.contest
+        self.value, self.error = contest.baseline, contest.rounding
+        for z in contest.contenders:
+            settings = contest.discount_rate, contest.entanglement
+            self.value, error = beside_known(contest.ranked[z], contest.guaranteed, *settings)
             self.error += error
 
     def find_policy(self) -> Policy:
-        return Rule(self.arrays, "informed")
+        return Rule(self.contest, "informed")
 
 
 @formula
@@ -35,7 +39,7 @@ def beside_known(
 ) -> tuple[float, float]:
     """The value of one contender beside what is guaranteed, and what that adds to the rounding."""
     if project.bad_reward >= safe:
-        return project.prior * project.reward + project.doubt * project.bad_reward, 0.0
+        return expected_payoff(project, project.prior, project.doubt), 0.0
     upside, downside = project.reward - safe, safe - project.bad_reward
     rates = project.good_rate, project.bad_rate
     gain = optimal_gain(project.log_odds, upside, downside, *rates, discount_rate, entanglement)

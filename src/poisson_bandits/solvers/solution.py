@@ -1,35 +1,38 @@
 """The answer to a problem."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
+from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.formulas.indices import cutoff
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.text import Account, figure, listing, percent, with_error
+from poisson_bandits.model.result import Result, picked
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.policies.policy import Policy
-from poisson_bandits.solvers.alternatives import Alternative, alternatives
-from poisson_bandits.solvers.answer import Answer
+from poisson_bandits.solvers.choice import chosen_method
+from poisson_bandits.solvers.method import Alternative, Method, Task
 
 
 @dataclass(frozen=True)
-class Solution(Account):
+class Solution(Result):
     """The optimal value, with the plan and bounds computed on first use.
 
     Attributes:
         value: The flow equivalent: a constant flow x is worth x.
         error: The true value lies within ``value +- error``.
         method: ``"one_safe"``, ``"two_risky"``, ``"gittins"``, ``"lattice"`` or ``"approximate"``.
-        answer: The method's own state, for the package's use.
+        working: The method's own state, for the package's use.
     """
+
+    derived = ("npv", "earned", "cutoff", "ties")
 
     problem: Problem = field(repr=False)
     value: float
     error: float
     method: str
-    answer: Answer = field(repr=False, compare=False)
+    working: Method = field(repr=False, compare=False)
 
     @property
     def npv(self) -> float:
@@ -37,14 +40,19 @@ class Solution(Account):
         return self.value / self.problem.discount_rate
 
     @property
+    def earned(self) -> Evaluation:
+        """What following the plan is worth. It is below ``value`` if the method leaves a gap."""
+        return self.working.earned
+
+    @property
     def policy(self) -> Policy:
         """The policy behind the plan, which ``evaluate`` and ``simulate`` follow."""
-        return self.answer.policy
+        return self.working.policy
 
     @cached_property
     def plan(self) -> Plan:
         """What to do while no news comes, and when it does."""
-        return Plan(self.problem, self.policy)
+        return _plan_of(self.working)
 
     def bounds(self) -> tuple[float, float]:
         """The value of the plan's policy, and an upper bound on that of any policy."""
@@ -53,7 +61,7 @@ class Solution(Account):
     @property
     def confidence(self) -> float | None:
         """The probability with which the bounds hold where they are sampled, or else None."""
-        return self.answer.confidence
+        return self.working.confidence
 
     @property
     def cutoff(self) -> float | None:
@@ -65,54 +73,40 @@ class Solution(Account):
 
     @cached_property
     def ties(self) -> tuple[Alternative, ...]:
-        """Other ways to begin that lose less than the error."""
-        return alternatives(self.answer, ties_only=True)
+        """The other first moves on which a short spell loses nothing, within the error."""
+        return tuple(other for other in self.working.alternatives(ties_only=True) if other.tied)
 
     def alternatives(self) -> tuple[Alternative, ...]:
-        """What it would lose to begin otherwise, least costly first.
-
-        Where losses have to be sampled, only the three most promising other studies are valued.
-        """
-        return alternatives(self.answer)
+        """What it would lose to begin otherwise: the ties, and then the nearest others."""
+        others = self.working.alternatives(ties_only=False)
+        return tuple(
+            sorted(others, key=lambda other: (not other.tied, not other.tied and other.loss))
+        )
 
     @property
     def verdict(self) -> str:
         """A sentence on how much of the gain from learning the plan captures."""
-        return self.answer.verdict()
+        return str(self._shown_as("captured"))
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:
-        lower, upper = self.answer.bounds()
+        lower, upper = self.working.bounds()
         return float(lower), float(upper)
 
-    def __str__(self) -> str:
-        problem = self.problem
-        lines = [f"Value {with_error(self.value, self.error)} (method: {self.method})"]
-        if problem.stake:
-            lines.append(
-                f"Never learning is worth {figure(problem.never_learning, 6)} and full information "
-                f"{figure(problem.full_information, 6)}. {self.verdict}"
-            )
-        if self.cutoff is not None and 0 < self.cutoff < 1:
-            risky = next(project.name for project in problem.projects if project.uncertain)
-            lines.append(f"Cutoff: run {risky} while its belief is above {percent(self.cutoff)}.")
-        ties = listing([f"{tie.role} {tie.project}" for tie in self.ties], "or")
-        parts = [problem.note, "\n".join(lines), str(self.plan)]
-        parts.append(ties and f"A tie: within the error, it is as good to {ties} first.")
-        return "\n\n".join(filter(None, parts))
-
     def to_dict(self) -> dict[str, Any]:
-        problem = self.problem
-        return {
-            **{key: getattr(self, key) for key in ("value", "error", "npv", "method", "cutoff")},
-            **{
-                key: getattr(problem, key)
-                for key in ("stake", "never_learning", "full_information")
-            },
-            "time_unit": problem.time_unit,
-            **self.plan.to_dict(),
-            "ties": [asdict(tie) for tie in self.ties],
-        }
+        yardsticks = picked(
+            self.problem, "stake", "never_learning", "full_information", "time_unit"
+        )
+        return super().to_dict() | yardsticks | self.plan.to_dict()
 
     def __getstate__(self) -> dict[str, Any]:
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+
+
+def _plan_of(working: Method) -> Plan:
+    return Plan(working.policy, replan=_replan)
+
+
+def _replan(problem: Problem) -> Plan:
+    task = Task(problem)
+    return _plan_of(chosen_method(task)(task))

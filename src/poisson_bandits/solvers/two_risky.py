@@ -14,55 +14,68 @@ Below, H and L also stand for the rewards less the bad reward.
 
 import math
 
-import numpy as np
-
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.formulas.one_safe import (
-    cutoff_log_odds,
-    optimal_gain,
-    probability,
-    running_shares,
-)
-from poisson_bandits.model.arrays import Arrays, Record, Records
-from poisson_bandits.policies.policy import Policy, Scripted, Segments, belief, expected_payoff
+from poisson_bandits.dynamics.laws import payoff_at, silence
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.formulas.one_safe import cutoff_log_odds, optimal_gain, running_shares
+from poisson_bandits.model.arrays import Record, Records
+from poisson_bandits.model.odds import probability, silent_belief
+from poisson_bandits.model.problem import Problem
+from poisson_bandits.policies.policy import Policy, Scripted
 from poisson_bandits.policies.rules import Rule
-from poisson_bandits.solvers.answer import Answer, Request
+from poisson_bandits.solvers.classic import Classic
+from poisson_bandits.solvers.method import Task
+from poisson_bandits.solvers.one_safe import OneSafe
+
+# F is scanned in steps of log-odds: this short up to the next figure, and then ever longer.
+_SCAN_STEP, _SCAN_NEAR = 0.125, 20.0
+_CERTAIN = 700.0  # log-odds, beyond which the doubt underflows
 
 
-class TwoRisky(Answer):
-    method = "two_risky"
+class TwoRisky(Classic):
+    name = "two_risky"
 
-    @staticmethod
-    def obstacle(arrays: Arrays) -> str | None:
-        if len(arrays.contenders) != 2:
-            return f"it has {len(arrays.contenders)} projects worth learning about, not two"
-        if arrays.entanglement:
+    @classmethod
+    def limit(cls, task: Task) -> str | None:
+        contest = task.contest
+        if len(contest.contenders) != 2:
+            return f"it has {len(contest.contenders)} projects worth learning about, not two"
+        if contest.entanglement:
             return "its entanglement is not 0"
-        if arrays.has_terms:
+        if contest.has_costs:
             return "it has attention_cost or needs_proof"
-        high, low = (arrays.ranked[z] for z in arrays.contenders)
-        if not is_papers_case(high, low, arrays.guaranteed):
+        high, low = (contest.ranked[z] for z in contest.contenders)
+        if not is_papers_case(high, low, contest.guaranteed):
             return "its kinds of news or bad rewards differ, or a known payoff beats the latter"
         return None
 
-    def __init__(self, arrays: Arrays, request: Request) -> None:
-        super().__init__(arrays, request)
-        self.error = arrays.rounding
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        contest, self.error = self.contest, self.contest.rounding
         gain, self._first, self._switch_time = best_plan(
-            arrays.contending, arrays.discount_rate, self.error
+            contest.contending, contest.discount_rate, self.error
         )
-        self.value = arrays.baseline + gain
+        self.value = contest.baseline + gain
 
     def find_policy(self) -> Policy:
-        arrays = self.arrays
-        first, second = arrays.contenders[self._first], arrays.contenders[1 - self._first]
-        course = Rule(arrays, "informed", focus=first).opening
-        if self._switch_time < math.inf:
-            state = np.zeros(len(arrays.ranked))
-            state[first] = self._switch_time
-            after = Rule(arrays, "informed", focus=second).course(state)
-            course = Segments.joined([course.until(self._switch_time), after])
-        return Scripted(course, Rule(arrays, "informed"))
+        return one_then_the_other(self.contest, self._first, self._switch_time)
+
+    def solve_again(self, problem: Problem) -> float:
+        task = Task(problem)
+        return (OneSafe if self.limit(task) else TwoRisky)(task).value
+
+
+def one_then_the_other(contest: Contest, first: int, time: float) -> Policy:
+    """Investigate the first (0) or second (1) contender for a time, and then the other."""
+    z, other = contest.contenders[first], contest.contenders[1 - first]
+    course = Rule(contest, "informed", focus=z).opening
+    if time < math.inf:
+        state = contest.dynamics.start()
+        state.attention[0, z] = time
+        after = Rule(contest, "informed", focus=other).course(state)
+        course = Segments.joined([course.until(time), after]) if time else after
+    return Scripted(course, Rule(contest, "informed"))
 
 
 @formula
@@ -85,7 +98,7 @@ def _until_news(
     project: Record, log_odds: float, other: Record, other_log_odds: float, discount_rate: float
 ) -> float:
     """The value of investigating a project until its verdict. After a good one, learn the other."""
-    rival = expected_payoff(other, other_log_odds)
+    rival = payoff_at(other, other_log_odds)
     good_news = probability(log_odds) * project.good_rate / (discount_rate + project.good_rate)
     later = _gain(other, other_log_odds, project.reward, discount_rate)
     later -= max(rival - project.reward, 0.0)
@@ -98,9 +111,8 @@ def _with_switch(first: Record, second: Record, time: float, discount_rate: floa
     value = _until_news(first, first.log_odds, second, second.log_odds, discount_rate)
     if time == math.inf:
         return value
-    silent = probability(first.log_odds) * math.exp(-(discount_rate + first.good_rate) * time)
-    silent += probability(-first.log_odds) * math.exp(-(discount_rate + first.bad_rate) * time)
-    then = belief(first, time)
+    silent = math.exp(-discount_rate * time) * silence(first, first.prior, first.doubt, time)
+    then = silent_belief(first, time)
     moving = _until_news(second, second.log_odds, first, then, discount_rate)
     return value + silent * (
         moving - _until_news(first, then, second, second.log_odds, discount_rate)
@@ -148,14 +160,14 @@ def best_plan(projects: Records, discount_rate: float, rounding: float) -> tuple
                     best = value, 0, time
         return best
 
-    rival = expected_payoff(high, high.log_odds)
+    rival = payoff_at(high, high.log_odds)
     level = cutoff_log_odds(low.reward - rival, rival - low.bad_reward, 0.0, discount_rate, 0.0)
     right = max(low.log_odds, level)
     staying = right < math.inf and _gain_from_staying(high, low, right, discount_rate) > 0
     while right < math.inf:
         left, was_staying = right, staying
-        right += max(0.125, (abs(right) - 20) / 4)
-        if right > 700:  # L is as good as certain, yet still the better one to investigate
+        right += max(_SCAN_STEP, (abs(right) - _SCAN_NEAR) / 4)
+        if right > _CERTAIN:  # L is as good as certain, yet still the better one to investigate
             right = math.inf
         staying = right < math.inf and _gain_from_staying(high, low, right, discount_rate) > 0
         if was_staying and not staying:

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from poisson_bandits.analysis.policy_map import PolicyMap
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.solvers.solve import solve
+from poisson_bandits.statics.policy_map import TIE, PolicyMap
 from poisson_bandits.views.style import INK, canvas, footnote, legend_beside, look, plain, shade
 
 _NAME_LIMIT = 24
@@ -18,7 +18,7 @@ _VISIBLE = 1e-3  # the share of the map below which ties are only a boundary's w
 
 
 def plot_policy_map(result: PolicyMap, ax: Axes | None = None, *, path: bool = True) -> Figure:
-    """What to run and to investigate at each pair of beliefs. Ties are grey.
+    """What to run and to investigate at each pair of beliefs. Where either ties, it is grey.
 
     With ``path``, the problem is solved, and its beliefs are drawn from the prior while no news
     comes, with a dot at each switch.
@@ -27,17 +27,19 @@ def plot_policy_map(result: PolicyMap, ax: Axes | None = None, *, path: bool = T
         raise InputError(f"Cannot plot a {type(result).__name__}. Give what policy_map returns.")
     figure, ax = canvas(ax, (6.4, 4.2))
     beliefs = np.concatenate([[0], result.priors[1:-1], [1]])
-    x, y, tied = result.x, result.y, result.tied
+    x, y = result.x, result.y
     usual = [(x, x), (y, y), (x, y), (y, x)]  # these keep their looks from map to map
-    regions = {pair: where for pair, where in result.regions().items() if (where & ~tied).any()}
+    regions = {
+        pair: where
+        for pair, where in result.regions().items()
+        if TIE not in pair or where.mean() > _VISIBLE
+    }
     pairs = usual + [pair for pair in regions if pair not in usual]
     keys: list[Artist] = [
-        shade(ax, beliefs, beliefs, regions[pair], _label(*pair), **look(k).area())
+        shade(ax, beliefs, beliefs, regions[pair], _label(*pair), **_style(k, pair))
         for k, pair in enumerate(pairs)
         if pair in regions
     ]
-    if tied.mean() > _VISIBLE:
-        keys.append(shade(ax, beliefs, beliefs, tied, "A tie", facecolor="0.6", linewidth=0))
     if path:
         keys += _silent_path(ax, result)
     ax.set(
@@ -52,10 +54,17 @@ def plot_policy_map(result: PolicyMap, ax: Axes | None = None, *, path: bool = T
     return figure
 
 
+def _style(k: int, pair: tuple[str, str]) -> dict[str, Any]:
+    grey = {"facecolor": "0.75", "edgecolor": "0.35", "linewidth": 0} if TIE in pair else {}
+    return look(k).area() | grey
+
+
 def _label(run: str, investigate: str) -> str:
     gap = " " if len(run + investigate) < 8 else "\n"
-    run, investigate = plain(run, _NAME_LIMIT), plain(investigate or "nothing", _NAME_LIMIT)
-    return f"Run {run},{gap}investigate {investigate}"
+    running = "A tie on what to run" if run == TIE else f"Run {plain(run, _NAME_LIMIT)}"
+    if investigate == TIE:
+        return f"{running};\na tie on what to investigate"
+    return f"{running},{gap}investigate {plain(investigate or 'nothing', _NAME_LIMIT)}"
 
 
 def _silent_path(ax: Axes, result: PolicyMap) -> list[Artist]:

@@ -3,23 +3,25 @@
 import base64
 import io
 import math
-from dataclasses import replace
 from importlib import resources
 from typing import NamedTuple
 
 import jinja2
 from matplotlib.figure import Figure
 
-from poisson_bandits.analysis import phrases
-from poisson_bandits.analysis.advice import advise
-from poisson_bandits.analysis.evaluate import evaluate
-from poisson_bandits.analysis.sensitivity import sensitivity
-from poisson_bandits.analysis.simulate import Simulation, simulate
+from poisson_bandits.advice.advice import advise
+from poisson_bandits.advice.sensitivity import sensitivity
+from poisson_bandits.evaluation.simulation import Simulation
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.progress import Progress, Report, tracking
 from poisson_bandits.solvers.solution import Solution
-from poisson_bandits.solvers.solve import solve
+from poisson_bandits.solvers.solve import solved
+from poisson_bandits.statics.evaluate import evaluate, simulate
+from poisson_bandits.views.style import FOOTNOTE
+from poisson_bandits.views.text import phrases
+from poisson_bandits.views.text.advice import sections
+from poisson_bandits.views.text.sensitivity import break_evens, shortcuts
 from poisson_bandits.views.timelines import plot_plan
 from poisson_bandits.views.tornado import plot_sensitivity
 
@@ -58,14 +60,7 @@ def report(
         def stage(start: float, end: float) -> Report:
             return lambda fraction: done(start + (end - start) * fraction)
 
-        solution = (
-            problem
-            if isinstance(problem, Solution)
-            else solve(problem, threads=threads, progress=stage(0.0, 0.1))
-        )
-        note = solution.problem.note
-        # The page shows the note once, and not under each plot too.
-        solution = replace(solution, problem=solution.problem.replace({"note": None}))
+        solution = solved(problem, threads=threads, progress=stage(0.0, 0.1))
         problem, advice = solution.problem, advise(solution, threads=threads)
         histories = simulate(
             problem, solution, paths=_HISTORIES, threads=threads, progress=stage(0.1, 0.2)
@@ -82,21 +77,24 @@ def report(
     )
     return pages.from_string(source).render(
         title=title or "What to run, and what to investigate",
-        note=note,
-        advice=advice.sections(),
+        note=problem.note,
+        advice=sections(advice),
         per=phrases.per(problem.time_unit),
         timeline=_image(plot_plan(solution)),
         endings=_endings(histories),
         histories=f"{histories.paths:,}",
         on_best=_whole_percent(histories.ends_on_best),
         comparison=_comparison(solution, rules),
-        varied=varied,
+        break_evens=break_evens(varied),
+        shortcuts=shortcuts(varied),
         tornado=_image(plot_sensitivity(varied)),
     )
 
 
 def _image(figure: Figure) -> str:
     """A figure as an address. As an image it can run nothing, and its ids cannot clash."""
+    for note in figure.findobj(lambda artist: artist.get_gid() == FOOTNOTE):
+        note.remove()  # the page has it already
     drawing = io.BytesIO()
     figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(drawing.getvalue()).decode()}"
@@ -117,7 +115,7 @@ def _comparison(solution: Solution, rules: dict[str, Evaluation]) -> list[_Bar]:
     problem = solution.problem
     results = {
         "Know everything today, for nothing": Evaluation(problem.full_information, 0.0),
-        "Follow this advice": Evaluation(solution.value, solution.error),
+        "Follow this advice": solution.earned,
         **dict(sorted(rules.items(), key=lambda pair: -pair[1].value)),
         "Never learn": Evaluation(problem.never_learning, 0.0),
     }

@@ -15,6 +15,7 @@ from poisson_bandits.model.arrays import Floats
 
 SIZE = (6.0, 4.0)  # inches: the width of a journal's text
 INK = "#222222"
+FOOTNOTE = "footnote"
 GUIDE: dict[str, Any] = {"color": "#777777", "linewidth": 0.8, "linestyle": ":", "zorder": 1}
 """Keywords for a reference line, such as a cutoff or the prior."""
 
@@ -144,6 +145,7 @@ def footnote(ax: Axes, note: str | None) -> None:
             va="top",
             fontsize="x-small",
             color="#555555",
+            gid=FOOTNOTE,
         )
 
 

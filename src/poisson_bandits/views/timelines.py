@@ -1,5 +1,6 @@
 """Timelines of a plan and of a simulated history: beliefs, and what is run and investigated."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from poisson_bandits.analysis.history import Event, History
+from poisson_bandits.advice.advice import review_date
+from poisson_bandits.evaluation.history import Event, History
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError, number
 from poisson_bandits.model.problem import Problem
@@ -33,6 +35,7 @@ _SAMPLES = 300
 _NAME_LIMIT = 26
 _MOST_GUIDES = 12
 _MOST_PHASES = 24
+_PAST_REVIEW = 1.08
 _REMOTE = 7.0  # discount rate times time: a switch after this has under 0.1% of the weight
 
 
@@ -55,15 +58,19 @@ def plot_plan(
     """The beliefs while no news comes, under bars for what is run and what is investigated.
 
     A bar's thickness is the share. The beliefs go on ``ax``, and the bars on new axes that take
-    the top of its space. Time ends at ``until``: by default, soon after the last switch that
-    matters.
+    the top of its space. Time ends at ``until``: by default, soon after a solution's date for
+    review, which is marked, or else after the last switch that matters.
     """
+    review = math.inf
     if isinstance(plan, Solution):
+        review = review_date(plan)
         plan = plan.plan
     if not isinstance(plan, Plan):
         raise InputError(f"Cannot plot a {type(plan).__name__} as a plan. Give what solve returns.")
     problem, starts = plan.problem, [phase.start for phase in plan]
     near = [t for t in starts[:_MOST_PHASES] if t * problem.discount_rate < _REMOTE]
+    if until is None and review < math.inf:
+        until = _PAST_REVIEW * review
     times = _times(problem, starts, max(near + starts[:2]), until)
     phases = np.searchsorted(starts, times, side="right") - 1
     moments = [
@@ -71,6 +78,9 @@ def plot_plan(
         for t, k in zip(times.tolist(), phases.tolist(), strict=True)
     ]
     figure, ax = _timeline(problem, moments, starts, ax)
+    if review < times[-1]:
+        ax.axvline(review, color=INK, linewidth=1, linestyle="--", label="Review the plan")
+        legend_beside(ax)
     beyond = " (more switches follow)" if starts[-1] > times[-1] else ""
     ax.set_xlabel(f"{ax.get_xlabel()} without news{beyond}")
     return figure
@@ -87,7 +97,8 @@ def plot_history(history: History, ax: Axes | None = None, *, until: float | Non
             "Give one of simulate(problem, histories=1).histories."
         )
     events, starts = history.events, [event.time for event in history.events]
-    times = _times(history.problem, starts, starts[-1], until)
+    near = [e.time for e in events if e.news or e.time * history.problem.discount_rate < _REMOTE]
+    times = _times(history.problem, starts, near[-1], until)
     stages = [events[k] for k in np.searchsorted(starts, times, side="right") - 1]
     moments = [
         _Moment(t, event, event.action, history.beliefs(t))

@@ -5,12 +5,13 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from poisson_bandits.analysis.phrases import holding, per
-from poisson_bandits.analysis.sensitivity import Effect, Sensitivity
+from poisson_bandits.advice.sensitivity import Effect, Sensitivity
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import percent
 from poisson_bandits.views.style import INK, PALETTE, canvas, footnote, plain
+from poisson_bandits.views.text import sensitivity
+from poisson_bandits.views.text.phrases import holding, per
 
 _MOST_BARS = 12
 _NAME_LIMIT = 26
@@ -59,5 +60,5 @@ def plot_sensitivity(result: Sensitivity, ax: Axes | None = None) -> Figure:
 
 
 def _label(problem: Problem, effect: Effect) -> str:
-    project, word = effect.input.project, effect.input.word(problem)
+    project, word = effect.input.project, sensitivity.word(effect.input, problem)
     return word if project is None else f"{plain(project, _NAME_LIMIT)}: {word}"

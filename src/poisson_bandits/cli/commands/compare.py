@@ -18,6 +18,6 @@ if TYPE_CHECKING:
 @json_option
 def command(problem: "Problem", as_json: bool, **options: Any) -> None:
     """Compare policies, and value disentanglement."""
-    from poisson_bandits.analysis.compare import compare
+    from poisson_bandits.statics.compare import compare
 
     show(compare(problem, **options), as_json)

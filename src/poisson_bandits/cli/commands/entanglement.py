@@ -32,8 +32,8 @@ def command(
     \b
     Try: poisson-bandits entanglement example:entangled --cost 0=0.5 --cost 1=0
     """
-    from poisson_bandits.analysis.entanglement import best_entanglement
     from poisson_bandits.readers.costs import read_costs, typed_costs
+    from poisson_bandits.statics.entanglement import best_entanglement
 
     if bool(cost) == (costs is not None):
         raise click.UsageError("Give the costs either as --cost LEVEL=COST or as --costs TABLE.")

@@ -23,7 +23,7 @@ def command(problem: "Problem", csv: str | None, as_json: bool, **options: Any) 
     \b
     Try: poisson-bandits map example:entangled --size 100 --csv map.csv
     """
-    from poisson_bandits.analysis.policy_map import policy_map
+    from poisson_bandits.statics.policy_map import policy_map
     from poisson_bandits.views.files import write_csv
 
     result = policy_map(problem, **options)

@@ -72,7 +72,7 @@ def history(
     problem: "Problem", out: str, as_json: bool, until: float | None, **options: Any
 ) -> None:
     """One simulated history. Another seed gives another."""
-    from poisson_bandits.analysis.simulate import simulate
+    from poisson_bandits.statics.evaluate import simulate
     from poisson_bandits.views.timelines import plot_history
 
     [drawn] = simulate(problem, paths=1, histories=1, **options).histories
@@ -87,7 +87,7 @@ def history(
 @click.option("--path/--no-path", default=True, help="Whether to draw the silent path.")
 def policy_map(problem: "Problem", out: str, as_json: bool, path: bool, **options: Any) -> None:
     """What to do for all priors of two projects."""
-    from poisson_bandits.analysis.policy_map import policy_map
+    from poisson_bandits.statics.policy_map import policy_map
     from poisson_bandits.views.map_plot import plot_policy_map
 
     _save(plot_policy_map(policy_map(problem, **options), path=path), out, as_json)

@@ -30,15 +30,16 @@ def command(
 
     Try: poisson-bandits sensitivity example:giving
     """
-    from poisson_bandits.analysis.sensitivity import sensitivity
+    from poisson_bandits.advice.sensitivity import sensitivity
     from poisson_bandits.views.files import figure_format, save_figure, write_csv
+    from poisson_bandits.views.text.sensitivity import rows
 
     if plot is not None:
         figure_format(plot)
     result = sensitivity(problem, **options)
     show(result, as_json)
     if csv is not None:
-        write_csv(csv, result.rows())
+        write_csv(csv, rows(result))
     if plot is not None:
         from poisson_bandits.views.tornado import plot_sensitivity
 

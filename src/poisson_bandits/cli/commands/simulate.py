@@ -22,6 +22,6 @@ if TYPE_CHECKING:
 @json_option
 def command(problem: "Problem", as_json: bool, **options: Any) -> None:
     """Show what following a policy can lead to."""
-    from poisson_bandits.analysis.simulate import simulate
+    from poisson_bandits.statics.evaluate import simulate
 
     show(simulate(problem, **options), as_json)

@@ -32,6 +32,6 @@ def command(problem: "Problem", brief: bool | None, as_json: bool, **options: An
     if as_json if brief is None else brief:
         show(solution, as_json)
     else:
-        from poisson_bandits.analysis.advice import advise
+        from poisson_bandits.advice.advice import advise
 
         show(advise(solution, threads=options["threads"]), as_json)

@@ -1,96 +1,109 @@
-"""The method ``approximate``: a good policy, its sampled value, and a proved upper bound."""
+"""The method ``approximate`` for the classic terms."""
 
-import math
+from collections.abc import Iterator, Sequence
 
-from poisson_bandits.evaluation.value import CONFIDENCE, policy_value
-from poisson_bandits.model.arrays import Arrays
-from poisson_bandits.model.text import percent
-from poisson_bandits.policies.policy import Policy
-from poisson_bandits.progress import Report, tracking
-from poisson_bandits.solvers.answer import Answer, Request, error_target, out_of_reach
+import numpy as np
+
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.model.terms import CLASSIC
+from poisson_bandits.policies.policy import Policy, Scripted
+from poisson_bandits.progress import Report
 from poisson_bandits.solvers.approximate.bound import upper_bounds
-from poisson_bandits.solvers.approximate.policy import Cautious, ManyProjects
+from poisson_bandits.solvers.approximate.bracket import Bracket
+from poisson_bandits.solvers.approximate.candidates import Candidates
+from poisson_bandits.solvers.approximate.pruning import pruned
+from poisson_bandits.solvers.approximate.trial import Trial
+from poisson_bandits.solvers.classic import alternative, in_role
+from poisson_bandits.solvers.lattice.shortlist import by_promise, preview
+from poisson_bandits.solvers.method import Alternative, Task
+from poisson_bandits.solvers.scores import IDLE
 
-_ENOUGH = 1e-3  # with no tol, work stops early only at this error
-_FEWEST_PATHS, _MOST_PATHS = 2**11, 2**17
-_SAMPLING = 0.4  # of the progress bar
+_MOST_OTHERS = 3
+_MOST_ADOPTIONS = 4
+_SPELL = 0.5  # of a study's mean time to news; sampling could not tell what a shorter one loses
 
 
-class Approximate(Answer):
-    method = "approximate"
+class Approximate(Bracket):
+    terms = CLASSIC
 
-    def __init__(self, arrays: Arrays, request: Request) -> None:
-        super().__init__(arrays, request)
-        self._cautious, self._samples = False, 0
-        self._lower, self._upper = -math.inf, arrays.baseline + arrays.stake + arrays.rounding
-        with tracking(request.progress, "Solving") as report:
-            self._narrow(request.tol, report)
-            report(1.0)
-        if request.tol and not self._meets(request.tol):
-            reason = f"is closer than the bounds on {len(arrays.contenders)} projects can get"
-            raise out_of_reach(request.tol, reason, 1.1 * self.error / arrays.stake)
-
-    def _narrow(self, tol: float | None, report: Report) -> None:
-        arrays, most = self.arrays, _full_sample(self.arrays)
-        # The sampling error falls about as the paths to the power 2/3, and should be under tol/2.
-        wanted = _FEWEST_PATHS * (0.03 / min(max(tol or 0.0, 1e-9), 0.03)) ** 1.5
-        paths = min(2 ** math.ceil(math.log2(wanted)), most)
-        self._sample(paths, lambda done: report(_SAMPLING * done))
-        bounds = upper_bounds(arrays, lambda done: report(_SAMPLING + (1 - _SAMPLING) * done))
-        while not self._meets(tol or _ENOUGH) and (gain := next(bounds, None)) is not None:
-            self._upper = min(self._upper, arrays.baseline + gain)
-            self._settle()
-        if paths < most and (self._may_lose or not self._meets(tol or _ENOUGH)):
-            self._sample(most, lambda _: report(1.0))
-        if self._may_lose:
-            self._cautious, self._samples, self._lower = True, 0, arrays.baseline - arrays.rounding
-            self.policy = self.find_policy()
-            self._settle()
-
-    def _sample(self, paths: int, report: Report) -> None:
-        achieved = policy_value(self.policy, paths=paths, threads=self.threads, progress=report)
-        self._lower = achieved.value - achieved.error
-        self._samples += achieved.confidence is not None
-        self._settle()
-
-    def _settle(self) -> None:
-        lower, upper = self.bounds()
-        self.value, self.error = (lower + upper) / 2, (upper - lower) / 2
-
-    def _meets(self, tol: float) -> bool:
-        return self.error <= error_target(self.arrays, tol, self.value)
+    def __init__(self, task: Task) -> None:
+        self.contest, self._candidates = task.contest, Candidates(task.contest)
+        super().__init__(task)
 
     @property
-    def _may_lose(self) -> bool:
-        """Whether the policy has not been shown to be as good as never learning."""
-        return self._lower < self.arrays.baseline
+    def stake(self) -> float:
+        return self.contest.stake
+
+    @property
+    def shortlist(self) -> Sequence[str]:
+        return [self.contest.ranked[z].name for z in self._candidates.shortlist]
+
+    def upper_bounds(self, report: Report) -> Iterator[float]:
+        return (self.contest.baseline + gain for gain in upper_bounds(self.contest, report))
+
+    def choose(self, trial: Trial) -> None:
+        """The best candidate, and then any other beginning that proves better still."""
+        guides = {name: self._candidates.policy(name) for name in self._candidates.names()}
+        plans = {name: Scripted(pruned(self.contest, g.opening), g) for name, g in guides.items()}
+        self._guide = trial.best(plans)
+        plan, guide = plans[self._guide], guides[self._guide]
+        for left in range(_MOST_ADOPTIONS, -1, -1):
+            self._opening, others = plan.opening, dict(self._other_beginnings(plan, guide, trial))
+            self._others = list(others)
+            better = [other for other in others if other.loss < -other.error]
+            if not better or not left:
+                break
+            plan = others[min(better, key=lambda other: other.loss)]
+
+    def choose_safe(self) -> None:
+        self._guide, self._others = "never paying", []
+        self._opening = self._candidates.policy(self._guide).opening.rows([0]).endless()
+        vars(self).pop("policy", None)
 
     def find_policy(self) -> Policy:
-        return Cautious(self.arrays) if self._cautious else ManyProjects(self.arrays)
+        timing = np.append(np.full(self._opening.size - 1, np.inf), 0.0)  # nothing says how good
+        return Scripted(self._opening, self._candidates.policy(self._guide), timing)
 
-    def bounds(self) -> tuple[float, float]:
-        return min(self._lower, self._upper), self._upper
+    def alternatives(self, ties_only: bool) -> list[Alternative]:
+        return self._others
 
-    @property
-    def confidence(self) -> float | None:
-        return CONFIDENCE**self._samples if self._samples else None
+    def _other_beginnings(
+        self, plan: Policy, guide: Policy, trial: Trial
+    ) -> Iterator[tuple[Alternative, Scripted]]:
+        """The most promising other first moves, each with the plan that begins so."""
+        contest, dynamics, first = self.contest, self.contest.dynamics, plan.opening.rows([0])
+        for role, z in self._rivals(first):
+            project = contest.ranked[z if z != IDLE else int(first.free[0].argmax())]
+            rate = contest.discount_rate + max(project.good_rate, project.bad_rate)
+            spell = in_role(contest, first._replace(holds=np.array([_SPELL / rate])), role, z)
+            rest = guide.course(
+                dynamics.after_silence(dynamics.start(), spell, spell.holds), guide.negligible
+            )
+            other = Scripted(pruned(contest, Segments.joined([spell, rest])), guide)
+            loss, error = trial.loss(other, plan)
+            error += contest.rounding
+            yield alternative(contest, spell, role, z, loss, error, loss <= error), other
 
-    @property
-    def compares_cheaply(self) -> bool:
-        return False
-
-    def verdict(self) -> str:
-        sure, attainable = (bound - self.arrays.baseline for bound in self.bounds())
-        if attainable <= 1e-6 * self.arrays.stake + 20 * self.arrays.rounding:
-            return "No plan can gain noticeably from learning."
-        share = math.floor(1000 * max(sure, 0.0) / attainable) / 1000
-        odds = f" (at {self.confidence:.2%} confidence)" if self.confidence else ""
-        return (
-            f"The best plan gains at most {percent(attainable / self.arrays.stake)} of the "
-            f"difference, and this one is sure to capture {percent(share)} of that{odds}."
+    def _rivals(self, first: Segments) -> list[tuple[str, int]]:
+        """Those that a preview ranks next, and the most promising study that it leaves out."""
+        contest, names = self.contest, self.contest.dynamics.with_shares
+        scores = preview(
+            contest, True, [*names(first.free[0]), *names(first.exploit[0]), *self.shortlist]
         )
-
-
-def _full_sample(arrays: Arrays) -> int:
-    """A history takes longer with more projects, so there are fewer."""
-    return _MOST_PATHS >> max((len(arrays.ranked) - 1).bit_length() - 4, 0)
+        gaps = {}
+        for role, shares in (("run", first.exploit[0]), ("investigate", first.free[0])):
+            planned, options = shares.nonzero()[0].tolist() or [IDLE], getattr(scores, role)
+            top = max(options.values())
+            for z in options.keys() - planned:
+                gaps[role, z] = top.score - options[z].score
+        free_study = not first.free[0] @ contest.picture.projects["attention_cost"]
+        ranked = [
+            (role, z)
+            for role, z in sorted(gaps, key=gaps.__getitem__)
+            if (contest.entanglement if role == "run" else z != IDLE or not free_study)
+        ]
+        unseen = [
+            z for z in by_promise(contest) if z not in scores.investigate and not first.free[0, z]
+        ]
+        extra = [("investigate", z) for z in unseen[: contest.entanglement < 1]]
+        return ranked[: _MOST_OTHERS - len(extra)] + extra if contest.stake else []

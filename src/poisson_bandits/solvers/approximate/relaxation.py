@@ -11,12 +11,13 @@ raises the value, since that is convex in the known payoff.
 
 import math
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.model.arrays import Arrays, Floats, Integers, Records
-from poisson_bandits.policies.policy import chances
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.model.arrays import Floats, Integers, Record, Records
 from poisson_bandits.solvers.lattice.grid import (
     BAD,
     FADING,
@@ -29,44 +30,60 @@ from poisson_bandits.solvers.lattice.grid import (
     UNRUNNABLE,
     link_nodes,
 )
+from poisson_bandits.solvers.lattice.node import OPTION, best_choice
 
 _CHUNK = 1 << 19  # states between two reports
 _SMALL_TABLE = 1 / 32  # of the largest; a source's reward is a level if it costs no more
 _UNVISITED = 1e-8
+_LEAST_REACH = 0.1  # of a node's two steps, over which its bend is taken to count
 
 # A link is a node of an axis, or a source: the rows of ``grid`` as columns, and the cost.
 _COST = ROWS
 # Columns of ``shape``, a row a level: its axis's size and node 0 link, and where its table starts.
 _SIZE, _LINK, _START = range(3)
-# Columns of an option. Its value of attention is PROSPECT - RATE * V.
-_FLOW, _PROSPECT, _RATE, _PRICE = range(4)
 # Columns of the usage of a link, as sums over the discounted attention that it gets.
 _WORTH, _AHEAD, _BEHIND = range(3)
 
-# Shape, known payoffs, links, each source's upper level, values, discount rate and entanglement.
-Lattice = tuple[Integers, Floats, Floats, Integers, Floats, float, float]
-# Each axis's node, the position in each level's table, the options, and the owner of each.
-Cursor = tuple[Integers, Integers, Floats, Integers]
+
+class _Relaxed(NamedTuple):
+    """The easier problem as kernels see it."""
+
+    shape: Integers
+    known: Floats
+    """The payoff of each level."""
+    links: Floats
+    above: Integers
+    """The upper of the two levels to which each source leads."""
+    values: Floats
+    discount_rate: float
+    entanglement: float
+
+
+class _Cursor(NamedTuple):
+    """One state: each axis's node, its position in each level's table, and room for its options."""
+
+    nodes: Integers
+    places: Integers
+    options: Records
 
 
 class Relaxation:
     """``core`` gives, for contenders by rank, the attention at each node from the prior on."""
 
-    def __init__(self, arrays: Arrays, core: Mapping[int, Floats]) -> None:
-        self.arrays, self.core = arrays, core
-        projects, rate = arrays.projects, arrays.discount_rate
-        good, bad = (chance[0] for chance in chances(arrays, np.zeros((1, len(projects)))))
-        payoffs = good * projects["reward"] + bad * projects["bad_reward"]
+    def __init__(self, contest: Contest, core: Mapping[int, Floats]) -> None:
+        self.contest, self.core = contest, core
+        projects, rate = contest.picture.projects, contest.discount_rate
+        good, [payoffs] = projects["prior"], contest.picture.payoffs(contest.picture.start())
         payoffs[projects["needs_proof"]] = -math.inf
         hazards = good * np.maximum(projects["good_rate"], projects["bad_rate"])
         hazards = np.where(projects["needs_proof"], hazards.clip(0, projects["good_rate"]), hazards)
 
-        outside = np.array([z for z in arrays.contenders if z not in core], np.int64)
-        floor = payoffs[outside].max(initial=arrays.floor)
+        outside = np.array([z for z in contest.contenders if z not in core], np.int64)
+        floor = payoffs[outside].max(initial=contest.floor)
         outside = outside[projects["reward"][outside] > floor]
         kept = _undominated(hazards[outside], -projects["attention_cost"][outside])
-        kept &= arrays.entanglement < 1
-        if arrays.entanglement:
+        kept &= contest.entanglement < 1
+        if contest.entanglement:
             kept |= _undominated(hazards[outside], payoffs[outside])
         self.sources = sources = outside[kept]
 
@@ -105,7 +122,9 @@ class Relaxation:
         pairs[..., GOOD] = upward[:, None]
         pairs[:, 1, BAD] = hazards[sources] - upward
         pairs[..., TOTAL] = pairs[..., GOOD] + pairs[..., BAD]
-        self._lattice = shape, known, links, above, np.zeros(self.states), rate, arrays.entanglement
+        self._lattice = _Relaxed(
+            shape, known, links, above, np.zeros(self.states), rate, contest.entanglement
+        )
 
     def solve(self) -> Iterator[float]:
         """Fill the tables, yielding the fraction done."""
@@ -120,10 +139,10 @@ class Relaxation:
     @property
     def value(self) -> float:
         """The bound once solved, measured from the baseline, with an allowance for rounding."""
-        arrays, (_, _, links, _, values, rate, _) = self.arrays, self._lattice
+        contest, links, values = self.contest, self._lattice.links, self._lattice.values
         # Rounding in a fast option's worth can hide a slow option that is slightly better.
-        stiffness = links[:, TOTAL].max(initial=0.0) / rate
-        return float(values[-1] + 10 * arrays.rounding + 1e-15 * stiffness * arrays.stake)
+        stiffness = links[:, TOTAL].max(initial=0.0) / contest.discount_rate
+        return float(values[-1] + 10 * contest.rounding + 1e-15 * stiffness * contest.stake)
 
     def excesses(self) -> tuple[dict[int, Floats], dict[int, float]]:
         """Where the solved relaxation profits from being one, along its own best policy.
@@ -131,29 +150,28 @@ class Relaxation:
         For the core, an estimate of what the step from each node adds to the value. For each
         source, the worth of all the attention that it gets.
         """
-        shape, _, links, *_ = self._lattice
+        shape, links = self._lattice.shape, self._lattice.links
         usage = np.zeros((len(links), 3))
-        axes = self.arrays.projects[self.levels]
+        axes = self.contest.picture.projects[self.levels]
         rises = axes["bad_rate"] > axes["good_rate"]
         _follow(self._lattice, self._cursor(), rises, np.zeros(self.states, np.float32), usage)
         steps = {}
         for z, (size, first, _) in zip(self.levels, shape, strict=False):
             if z in self.core:
-                nodes, project = slice(first + size - 1, first, -1), self.arrays.ranked[z]
+                nodes, project = slice(first + size - 1, first, -1), self.contest.ranked[z]
                 fading = links[nodes, FADING]
                 gaps = -np.diff(fading, prepend=1.0, append=0.0).clip(max=-1e-100)
                 behind, ahead = gaps[:-1], gaps[1:]
                 bend = usage[nodes, _AHEAD] / ahead + usage[nodes, _BEHIND] / behind
                 speed = abs(project.good_rate - project.bad_rate) * fading * (1 - fading)
                 # A long shot's value bends near its prior, not evenly on the way to certainty.
-                steps[z] = speed * bend.clip(0) * (ahead / (ahead + behind)).clip(0.1)
+                steps[z] = speed * bend.clip(0) * (ahead / (ahead + behind)).clip(_LEAST_REACH)
         worths = usage[: 2 * len(self.sources), _WORTH].reshape(-1, 2).sum(axis=1)
         return steps, dict(zip(self.sources.tolist(), worths.tolist(), strict=True))
 
-    def _cursor(self) -> Cursor:
+    def _cursor(self) -> _Cursor:
         room = len(self.levels) + len(self.sources) + 1
-        nodes, places, owners = np.zeros((3, room), np.int64)
-        return nodes, places, np.zeros((room, 4)), owners
+        return _Cursor(np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room, OPTION))
 
 
 def _undominated(first: Floats, second: Floats) -> np.ndarray:
@@ -169,25 +187,25 @@ def _link(axis: Floats, projects: Records, z: int, discount_rate: float) -> None
 
 
 @formula
-def _seek(shape: Integers, cursor: Cursor, level: int, index: int) -> None:
-    nodes, places = cursor[0], cursor[1]
+def _seek(shape: Integers, cursor: _Cursor, level: int, index: int) -> None:
+    nodes, places = cursor.nodes, cursor.places
     for a in range(level, 0, -1):
         places[a] = shape[a, _START] + index
         index, nodes[a - 1] = divmod(index, shape[a - 1, _SIZE])
 
 
 @formula
-def _offer(options: Floats, k: int, links: Floats, link: int, prospect: float) -> None:
-    options[k, _FLOW], options[k, _PROSPECT] = links[link, FLOW], prospect
-    options[k, _RATE], options[k, _PRICE] = links[link, TOTAL], links[link, _COST]
+def _offer(option: Record, owner: int, links: Floats, link: int, prospect: float) -> None:
+    option.flow, option.prospect, option.owner = links[link, FLOW], prospect, owner
+    option.rate, option.price = links[link, TOTAL], links[link, _COST]
 
 
 @formula
-def _list_options(lattice: Lattice, cursor: Cursor, level: int) -> int:
-    """Option 0 is the known payoff, or idle attention. A source's owner is below 0."""
+def _list_options(lattice: _Relaxed, cursor: _Cursor, level: int) -> int:
+    """An axis owns its option, and a source's owner is below 0."""
     shape, known, links, above, values, discount_rate, _ = lattice
-    nodes, places, options, owners = cursor
-    options[0, _FLOW] = discount_rate * known[level]
+    nodes, places, options = cursor
+    options[0].flow = discount_rate * known[level]
     count, here, stride = 1, places[level], 1
     for a in range(level - 1, -1, -1):
         node = nodes[a]
@@ -198,8 +216,8 @@ def _list_options(lattice: Lattice, cursor: Cursor, level: int) -> int:
                 + links[link, BAD] * values[here - node * stride]
                 + links[link, NEXT] * values[here - stride]
             )
-            _offer(options, count, links, link, prospect)
-            owners[count], count = a, count + 1
+            _offer(options[count], a, links, link, prospect)
+            count += 1
         stride *= shape[a, _SIZE]
     for source in range(len(above)):
         a = above[source]
@@ -207,47 +225,25 @@ def _list_options(lattice: Lattice, cursor: Cursor, level: int) -> int:
             break
         link = 2 * source + (a + 1 < level)
         prospect = links[link, GOOD] * values[places[a]] + links[link, BAD] * values[places[a + 1]]
-        _offer(options, count, links, link, prospect)
-        owners[count], count = -1 - link, count + 1
+        _offer(options[count], -1 - link, links, link, prospect)
+        count += 1
     return count
 
 
-@formula
-def _choose(
-    lattice: Lattice, options: Floats, count: int, run: int, attend: int
-) -> tuple[float, int, int]:
-    """A state's value and best options, by improving on the given ones until nothing is gained."""
-    discount_rate, tied = lattice[5], lattice[6]
-    free, value = 1.0 - tied, -math.inf
-    while True:
-        gains = options[run, _FLOW] + tied * options[run, _PROSPECT]
-        gains += free * (options[attend, _PROSPECT] - options[attend, _PRICE])
-        rate = discount_rate + tied * options[run, _RATE] + free * options[attend, _RATE]
-        if gains / rate <= value:
-            return value, run, attend
-        value, before = gains / rate, (run, attend)
-        best_run, best_attend, run, attend = options[0, _FLOW], 0.0, 0, 0
-        for k in range(1, count):
-            worth = options[k, _PROSPECT] - options[k, _RATE] * value
-            if options[k, _FLOW] + tied * worth > best_run:
-                best_run, run = options[k, _FLOW] + tied * worth, k
-            if worth - options[k, _PRICE] > best_attend:
-                best_attend, attend = worth - options[k, _PRICE], k
-        if (run, attend) == before:
-            return value, run, attend
-
-
 @kernel
-def _sweep(lattice: Lattice, cursor: Cursor, level: int, begin: int, end: int) -> None:
-    shape, values = lattice[0], lattice[4]
-    nodes, places, options, _ = cursor
+def _sweep(lattice: _Relaxed, cursor: _Cursor, level: int, begin: int, end: int) -> None:
+    shape, values = lattice.shape, lattice.values
+    nodes, places, options = cursor
     _seek(shape, cursor, level, begin)
     run = attend = 0
     for _ in range(begin, end):
         count = _list_options(lattice, cursor, level)
-        run = run if run < count and options[run, _FLOW] > UNRUNNABLE else 0
+        run = run if run < count and options[run].flow > UNRUNNABLE else 0
         attend = min(attend, count - 1)
-        values[places[level]], run, attend = _choose(lattice, options, count, run, attend)
+        floor = lattice.known[level]
+        values[places[level]], run, attend = best_choice(
+            lattice, options[:count], floor, run, attend
+        )
         for a in range(level - 1, -1, -1):
             places[a + 1] += 1
             nodes[a] += 1
@@ -258,11 +254,11 @@ def _sweep(lattice: Lattice, cursor: Cursor, level: int, begin: int, end: int) -
 
 @kernel
 def _follow(
-    lattice: Lattice, cursor: Cursor, rises: np.ndarray, masses: np.ndarray, usage: Floats
+    lattice: _Relaxed, cursor: _Cursor, rises: np.ndarray, masses: np.ndarray, usage: Floats
 ) -> None:
     """Carry the discounted probability of each state forward from the start."""
     shape, _, links, above, values, discount_rate, tied = lattice
-    nodes, places, options, owners = cursor
+    nodes, places, options = cursor
     masses[-1], level = 1.0, len(shape) - 1
     for here in range(len(values) - 1, 0, -1):
         level -= here < shape[level, _START]
@@ -270,12 +266,12 @@ def _follow(
             continue
         _seek(shape, cursor, level, here - shape[level, _START])
         count = _list_options(lattice, cursor, level)
-        value, run, attend = _choose(lattice, options, count, 0, 0)
-        rate = discount_rate + tied * options[run, _RATE] + (1.0 - tied) * options[attend, _RATE]
+        value, run, attend = best_choice(lattice, options[:count], lattice.known[level], 0, 0)
+        rate = discount_rate + tied * options[run].rate + (1.0 - tied) * options[attend].rate
         for k, share in ((run, tied), (attend, 1.0 - tied)):
             if k == 0:
                 continue
-            attention, a = share * masses[here] / rate, owners[k]
+            attention, a = share * masses[here] / rate, options[k].owner
             if a < 0:
                 link = -1 - a
                 good, bad = places[above[link // 2]], places[above[link // 2] + 1]
@@ -292,4 +288,4 @@ def _follow(
                 usage[link, _BEHIND] += attention * (values[behind] - value)
             masses[good] += attention * links[link, GOOD]
             masses[bad] += attention * links[link, BAD]
-            usage[link, _WORTH] += attention * (options[k, _PROSPECT] - options[k, _RATE] * value)
+            usage[link, _WORTH] += attention * (options[k].prospect - options[k].rate * value)

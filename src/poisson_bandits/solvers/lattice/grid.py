@@ -10,18 +10,19 @@ is a proved upper bound, since the value is convex in each belief. With three it
 """
 
 import math
+from typing import NamedTuple
 
 from poisson_bandits.compiled import formula
-from poisson_bandits.formulas.one_safe import cutoff_log_odds, probability
+from poisson_bandits.dynamics.laws import payoff_at
+from poisson_bandits.formulas.one_safe import cutoff_log_odds
 from poisson_bandits.model.arrays import Floats, Record, Records
-from poisson_bandits.policies.policy import belief, expected_payoff
+from poisson_bandits.model.odds import expected_payoff, probability, silent_belief
 
 # Rows of an axis. FLOW is the discount rate times the expected payoff, SPENT the attention that
 # leads to the node, and FADING the probability of the outcome that silence speaks against.
 FLOW, GOOD, BAD, NEXT, SECOND, TOTAL, SPENT, FADING = range(8)
 ROWS = 8
 UNRUNNABLE = -1e300
-Setting = tuple[float, float, float]  # the floor, the discount rate and the entanglement
 
 # Nodes thin out as this root of the weight that the future still has. Theory gives 3 for a smooth
 # value; kinks favour less, and this did best on random problems.
@@ -32,6 +33,12 @@ _GRADING = 0.1
 _STEEPEST_STEP_RATIO = 2.0
 
 
+class Setting(NamedTuple):
+    floor: float
+    discount_rate: float
+    entanglement: float
+
+
 @formula
 def _time_to_cutoff(projects: Records, z: int, setting: Setting) -> float:
     """The attention after which silence brings a project to its cutoff against its best rival."""
@@ -39,7 +46,7 @@ def _time_to_cutoff(projects: Records, z: int, setting: Setting) -> float:
     rival = floor
     for other in range(len(projects)):
         if other != z and not projects[other].needs_proof:
-            rival = max(rival, expected_payoff(projects[other], projects[other].log_odds))
+            rival = max(rival, payoff_at(projects[other], projects[other].log_odds))
     project = projects[z]
     drift = project.good_rate - project.bad_rate
     if drift == 0:
@@ -61,7 +68,7 @@ def place_nodes(axis: Floats, nodes: int, projects: Records, z: int, setting: Se
     What can still go wrong fades at the slower news rate until the project meets its cutoff, and at
     the faster one after that. Nodes are equally spaced in the integral of that weight's root.
     """
-    project, discount_rate = projects[z], setting[1]
+    project, discount_rate = projects[z], setting.discount_rate
     slow = (discount_rate + min(project.good_rate, project.bad_rate)) / _THINNING
     fast = (discount_rate + max(project.good_rate, project.bad_rate)) / _THINNING
     knee = _time_to_cutoff(projects, z, setting)
@@ -86,7 +93,7 @@ def link_nodes(
     ends_unproven = project.needs_proof and drift < 0
     next_kept = next_lost = 1.0
     for node in range(1, nodes + 1):
-        log_odds = belief(project, axis[SPENT, node])
+        log_odds = silent_belief(project, axis[SPENT, node])
         if node == 1 and ends_unproven:
             log_odds = math.inf
         good, bad = probability(log_odds), probability(-log_odds)
@@ -106,7 +113,7 @@ def link_nodes(
             to_next *= 1.0 + ratio
         next_kept, next_lost = kept, lost
 
-        payoff = good * project.reward + bad * project.bad_reward
+        payoff = expected_payoff(project, good, bad)
         axis[FLOW, node] = UNRUNNABLE if project.needs_proof else discount_rate * payoff
         axis[FADING, node] = fading
         axis[GOOD, node] = good * project.good_rate

@@ -6,6 +6,8 @@ all tables share one flat array. Two axes of a single node come first, so that e
 last two axes. Their plane is stored by anti-diagonals, whose nodes do not depend on one another.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
@@ -28,9 +30,29 @@ SIZE, START, ROLLS, DIAGONALS = 0, 1, 2, 5
 # Columns of ``terms``: the known payoff of the table, and the cost of attention on the axis.
 KNOWN, COST = 0, 1
 
-
 # A rolling table keeps this many of its latest slices. Each needs only the two before it.
 RING = 4
+
+
+class Lattice(NamedTuple):
+    """A lattice as kernels see it. Values are measured from the problem's baseline."""
+
+    axes: Floats
+    shape: Integers
+    terms: Floats
+    values: Floats
+    discount_rate: float
+    entanglement: float
+
+
+def lay_out(
+    projects: Records, nodes: Integers, setting: Setting, two_point: int = 0, rolling: bool = False
+) -> Lattice:
+    """An unsolved lattice: see ``describe``."""
+    axes, shape, terms, length = describe(projects, nodes, setting, two_point, rolling)
+    return Lattice(
+        axes, shape, terms, np.zeros(length), setting.discount_rate, setting.entanglement
+    )
 
 
 @kernel
@@ -51,14 +73,16 @@ def describe(
     axes = np.zeros((top, ROWS, longest + WIDTH))
     shape = np.zeros((top + 1, DIAGONALS + 2 * longest), np.int64)
     terms = np.zeros((top + 1, 2))
-    terms[top, KNOWN] = setting[0]
+    terms[top, KNOWN] = setting.floor
     for a in range(top):
         axes[a, FLOW, 0], shape[a, SIZE] = UNRUNNABLE, 1
         if a >= DUMMIES:
             z = a - DUMMIES
             shape[a, SIZE] += nodes[z]
             place_nodes(axes[a], nodes[z], projects, z, setting)
-            link_nodes(axes[a], nodes[z], projects[z], setting[1], not two_point >> z & 1)
+            link_nodes(
+                axes[a], nodes[z], projects[z], setting.discount_rate, not two_point >> z & 1
+            )
             terms[a, KNOWN], terms[a, COST] = projects[z].reward, projects[z].attention_cost
     start, states = PADDING, 1
     for rank in range(DUMMIES, top + 1):

@@ -5,20 +5,19 @@ import math
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.formulas.one_safe import probability
+from poisson_bandits.dynamics.laws import belief
+from poisson_bandits.dynamics.state import BAD, GOOD, State
 from poisson_bandits.model.arrays import Floats, Integers, Record, Records
-from poisson_bandits.policies.policy import BAD_NEWS, GOOD_NEWS, belief
+from poisson_bandits.model.odds import drift, probability
 from poisson_bandits.solvers.lattice.grid import FADING, SECOND, SPENT
-from poisson_bandits.solvers.lattice.layout import DUMMIES, SIZE, position
+from poisson_bandits.solvers.lattice.layout import DUMMIES, SIZE, Lattice, position
 from poisson_bandits.solvers.lattice.tables import Tables
 
 
-def values_at(tables: Tables, states: Floats) -> Floats:
+def values_at(tables: Tables, state: State) -> Floats:
     """The optimal value in each state, by interpolation of second order in the beliefs."""
-    arrays, found, top = tables.arrays, np.empty(len(states)), len(tables.axes)
-    lattice = tables.axes, tables.shape, tables.values
-    scratch = np.zeros((4, top), np.int64), np.zeros((top, 3))
-    _interpolate(*lattice, arrays.contending, states.take(arrays.contenders, 1), found, *scratch)
+    found, projects = np.empty(state.size), tables.contest.picture.projects
+    _interpolate(tables.lattice, projects, tables.columns, state.standings, found)
     return found
 
 
@@ -37,17 +36,17 @@ def node_before(axes: Floats, a: int, nodes: int, spent: float) -> int:
 
 @formula
 def _stencil(
-    axes: Floats, a: int, nodes: int, project: Record, spent: float, weights: Floats
+    axes: Floats, a: int, nodes: int, project: Record, standing: Record, weights: Floats
 ) -> tuple[int, int]:
     """Set the weights of an axis. Returns the first node that they apply to, and their number."""
-    weights[a, 0] = 1.0
-    if spent == BAD_NEWS:
+    weights[a, 0], spent = 1.0, standing.attention
+    if standing.verdict == BAD:
         return 0, 1
     if spent == 0 or nodes == 1:
         return nodes, 1
     node = max(node_before(axes, a, nodes, spent), 2)
-    sign = math.copysign(1.0, project.good_rate - project.bad_rate)
-    fading = probability(sign * belief(project, spent))
+    sign = math.copysign(1.0, drift(project))
+    fading = probability(sign * belief(project, standing))
     first, second = axes[a, FADING, node], axes[a, FADING, node - 1]
     if first == second:
         return node, 1
@@ -65,21 +64,16 @@ def _stencil(
 
 @kernel
 def _interpolate(
-    axes: Floats,
-    shape: Integers,
-    values: Floats,
-    projects: Records,
-    states: Floats,
-    found: Floats,
-    scratch: Integers,
-    weights: Floats,
+    lattice: Lattice, projects: Records, columns: Integers, standings: Records, found: Floats
 ) -> None:
+    axes, shape, values = lattice.axes, lattice.shape, lattice.values
+    scratch, weights = np.zeros((4, len(axes)), np.int64), np.zeros((len(axes), 3))
     firsts, counts, offsets, nodes = scratch[0], scratch[1], scratch[2], scratch[3]
-    for row in range(len(states)):
+    for row in range(len(standings)):
         rank = DUMMIES
-        while rank < len(axes) and states[row, rank - DUMMIES] != GOOD_NEWS:
-            z, live = rank - DUMMIES, shape[rank, SIZE] - 1
-            stencil = _stencil(axes, rank, live, projects[z], states[row, z], weights)
+        while rank < len(axes) and standings[row, columns[rank]].verdict != GOOD:
+            z, live = columns[rank], shape[rank, SIZE] - 1
+            stencil = _stencil(axes, rank, live, projects[z], standings[row, z], weights)
             firsts[rank], counts[rank] = stencil
             rank += 1
         total, a = 0.0, DUMMIES - 1

@@ -1,21 +1,19 @@
-"""The method ``lattice``: its value, its plan and its bounds."""
+"""The method ``lattice`` for the classic terms: its value, its plan and its bounds."""
 
 import functools
-import itertools
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
-
-from poisson_bandits.evaluation.course import course_value
+from poisson_bandits.evaluation.quadrature import can_integrate
 from poisson_bandits.evaluation.value import CONFIDENCE, policy_value
-from poisson_bandits.model.arrays import Arrays
-from poisson_bandits.policies.policy import Policy, Scripted, Segments
-from poisson_bandits.policies.tidying import tidy
+from poisson_bandits.policies.policy import Policy
 from poisson_bandits.progress import thread_count
-from poisson_bandits.solvers.answer import DEFAULT_TOLERANCES, Answer, Request, error_target
+from poisson_bandits.solvers.classic import Classic, Outlook
+from poisson_bandits.solvers.lattice import shortlist
 from poisson_bandits.solvers.lattice.lookup import values_at
-from poisson_bandits.solvers.lattice.policy import CellPolicy
+from poisson_bandits.solvers.lattice.options import scores_at_start
+from poisson_bandits.solvers.lattice.planning import tidy_policy
 from poisson_bandits.solvers.lattice.refinement import least_resolution, refine
 from poisson_bandits.solvers.lattice.sizes import (
     BUDGET,
@@ -27,101 +25,106 @@ from poisson_bandits.solvers.lattice.sizes import (
     states,
 )
 from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
+from poisson_bandits.solvers.method import DEFAULT_TOLERANCES, Preview, Task, error_target
 
 _PLAN_RESOLUTIONS = 1024, 4096
 _PLAN_STATES = 1_100_000
+# A first move that leads by under this share of the stake, over the resolution squared, is looked
+# at again on a finer lattice, of up to so many states.
+_CLOSE_CALL, _CLOSE_CALL_STATES = 2.0, 12_000_000
 _BOUND_WIDTH = 2e-3  # of the stake
+_OVERSHOOT = 1.3  # to fall just short of that width costs a whole lattice more
 
 
-class Lattice(Answer):
-    method = "lattice"
+class LatticeMethod(Classic):
+    name = "lattice"
 
-    @staticmethod
-    def obstacle(arrays: Arrays) -> str | None:
-        if states(arrays, least_resolution(arrays)) > MOST_KEPT:
-            return f"a lattice over its {len(arrays.contenders)} uncertain projects is too large"
+    @classmethod
+    def limit(cls, task: Task) -> str | None:
+        contest = task.contest
+        if states(contest, least_resolution(contest)) > MOST_KEPT:
+            return f"a lattice over its {len(contest.contenders)} uncertain projects is too large"
         return None
 
     @classmethod
-    def suits(cls, arrays: Arrays) -> bool:
-        return len(arrays.contenders) < len(DEFAULT_TOLERANCES) or (
-            states(arrays, least_resolution(arrays)) <= BUDGET
+    def suits(cls, task: Task) -> bool:
+        return task.problem.terms <= cls.terms and (
+            len(task.contest.contenders) < len(DEFAULT_TOLERANCES)
+            or states(task.contest, least_resolution(task.contest)) <= BUDGET
         )
 
-    def __init__(self, arrays: Arrays, request: Request) -> None:
-        super().__init__(arrays, request)
-        gain, self.error, self._nodes = refine(arrays, request)
-        self.value = arrays.baseline + min(max(gain, 0.0), arrays.stake)
+    @classmethod
+    def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
+        return shortlist.preview(task.contest, fine, keep)
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._refined = refine(task)
+        self.value, self.error = self.contest.baseline + self._refined.value, self._refined.error
+
+    @property
+    def stake(self) -> float:
+        return self._refined.stake
+
+    @cached_property
+    def shortlist(self) -> Sequence[str]:
+        return shortlist.of_previews(self.contest)
 
     @cached_property
     def tables(self) -> Tables:
         """The lattice behind the plan: as large as the value needed, or larger if that is cheap."""
-        arrays, (low, high) = self.arrays, _PLAN_RESOLUTIONS
-        size = min(max(state_count(self._nodes), _PLAN_STATES), MOST_KEPT)
-        resolution = min(finest_within(arrays, size), max([low, *self._nodes]), high)
-        resolution = max(resolution, least_resolution(arrays))
-        return Tables(arrays, resolution, threads=thread_count(self.threads))
+        contest, nodes, (low, high) = self.contest, self._refined.nodes, _PLAN_RESOLUTIONS
+        size = min(max(state_count(nodes), _PLAN_STATES), MOST_KEPT)
+        resolution = min(finest_within(contest, size), max([low, *nodes]), high)
+        tables = self._tables(max(resolution, least_resolution(contest)))
+        scores = scores_at_start(tables, self.error)
+        doubt = _CLOSE_CALL * self.stake / tables.resolution**2
+        if drifting_axes(contest) and scores.lead(scores.best) < doubt > self.error:
+            finer = min(finest_within(contest, _CLOSE_CALL_STATES), 2 * tables.resolution)
+            return self._tables(finer) if finer > tables.resolution else tables
+        return tables
+
+    @cached_property
+    def _rougher_tables(self) -> Tables:
+        return self._tables((self.tables.resolution + 1) // 2)
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        return self._outlook(self.tables)
+
+    @cached_property
+    def rougher(self) -> Outlook:
+        return self._outlook(self._rougher_tables) if drifting_axes(self.contest) else self.outlook
 
     def find_policy(self) -> Policy:
-        arrays, tables = self.arrays, self.tables
-        cells = CellPolicy(tables)
-        if not drifting_axes(arrays):
-            return cells
-        slack = max(1e-7, 0.05 / tables.resolution**2) * arrays.stake
-        coarse = functools.cache(lambda: Tables(arrays, tables.resolution // 2))
-        course, timing = tidy(
-            cells.opening,
-            functools.partial(_value, tables),
-            lambda course: _value(coarse(), course),
-            slack=slack + arrays.rounding,
-        )
-        # Phases too far off to matter are gone, so simulations hand back to the lattice there.
-        horizon = -math.log(cells.negligible) / arrays.discount_rate
-        if len(cells.opening.holds) > 1:
-            course.holds[-1] = horizon
-        return Scripted(_twins_in_order(arrays, course), cells, timing)
+        scores = self.outlook.scores
+        return tidy_policy(self.tables, scores, lambda: self._rougher_tables, self.stake)
 
     def bounds(self) -> tuple[float, float]:
         """The value of the policy, and the two-point lattice."""
-        arrays = self.arrays
-        if not drifting_axes(arrays):
+        contest = self.contest
+        if not drifting_axes(contest):
             return super().bounds()
         achieved = policy_value(self.policy, threads=self.threads)
-        lower = max(achieved.value - achieved.error, arrays.baseline - arrays.rounding)
-
-        width = error_target(arrays, _BOUND_WIDTH, self.value)
-        finest = finest_within(arrays, math.inf if len(arrays.contenders) <= 2 else BUDGET)
+        width = error_target(contest.stake, _BOUND_WIDTH, self.value)
+        finest = finest_within(contest, math.inf if len(contest.contenders) <= 2 else BUDGET)
         resolution = min(self.tables.resolution, finest)
         while True:
-            nodes = node_counts(arrays, resolution)
-            gain = lattice_value(arrays, nodes, range(len(nodes)), self.threads)
-            upper = arrays.baseline + min(max(gain, 0.0), arrays.stake) + 10 * arrays.rounding
+            nodes = node_counts(contest, resolution)
+            gain = lattice_value(contest, nodes, range(len(nodes)), self.threads)
+            upper = contest.baseline + gain + 10 * contest.rounding
             excess = (upper - self.value) / width if width else 0.0
             if excess <= 1 or resolution == finest:
-                return lower, upper
-            resolution = min(math.ceil(1.3 * excess * resolution), finest)
+                return achieved.value - achieved.error, upper
+            resolution = min(math.ceil(_OVERSHOOT * excess * resolution), finest)
 
     @property
     def confidence(self) -> float | None:
-        sampled = len(self.arrays.contenders) > 2 and drifting_axes(self.arrays)
+        sampled = drifting_axes(self.contest) and not can_integrate(self.policy)
         return CONFIDENCE if sampled else None
 
-    @property
-    def compares_cheaply(self) -> bool:
-        return True
+    def _tables(self, resolution: int) -> Tables:
+        return Tables(self.contest, resolution, threads=thread_count(self.threads))
 
-    def worth(self, course: Segments) -> tuple[float, float]:
-        return self.arrays.baseline + _value(self.tables, course.endless()), self.error
-
-
-def _twins_in_order(arrays: Arrays, course: Segments) -> Segments:
-    """Of identical projects, the earlier is attended to first. Else rounding would decide."""
-    order = np.arange(len(arrays.ranked))
-    for _, group in itertools.groupby(arrays.contenders, lambda z: arrays.projects[z].item()):
-        twins = list(group)
-        order[twins] = sorted(twins, key=lambda z: [*-course.free[:, z], *-course.exploit[:, z]])
-    return Segments(course.exploit.take(order, 1), course.free.take(order, 1), course.holds)
-
-
-def _value(tables: Tables, course: Segments) -> float:
-    return course_value(tables.arrays, course, functools.partial(values_at, tables))
+    def _outlook(self, tables: Tables) -> Outlook:
+        return Outlook(functools.partial(values_at, tables), scores_at_start(tables, self.error))

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from poisson_bandits.model.arrays import Floats, Integers
 from poisson_bandits.progress import Report
 from poisson_bandits.solvers.lattice.layout import (
     DUMMIES,
     RING,
     ROLLS,
     SIZE,
+    Lattice,
     diagonal_count,
     prior_position,
 )
@@ -20,40 +20,38 @@ from poisson_bandits.solvers.lattice.sweep import sweep
 
 SMALL_TABLE = 300_000  # states; below this, threads cost more than they save
 _SLAB = 100_000  # states; enough work to hide a hand-over between threads
-_MOST_SLABS = 4000
-
-# Axes, shape, terms and values; then the discount rate and the entanglement.
-Described = tuple[Floats, Integers, Floats, Floats, float, float]
+_FEWEST_SLABS, _MOST_SLABS = 8, 4000
+_STRIP = 4000  # states; the least that a thread takes of a slab
 
 
-def solve_tables(lattice: Described, threads: int, report: Report | None) -> float:
+def solve_tables(lattice: Lattice, threads: int, report: Report | None) -> float:
     """Fill in the values, and return the one at the start."""
-    axes, shape, _, values, _, _ = lattice
-    for rank in range(DUMMIES, len(axes) + 1):
-        _solve_table(lattice, rank, threads, report if rank == len(axes) else None)
-    return float(values[prior_position(shape)])
+    top = len(lattice.axes)
+    for rank in range(DUMMIES, top + 1):
+        _solve_table(lattice, rank, threads, report if rank == top else None)
+    return float(lattice.values[prior_position(lattice.shape)])
 
 
-def _solve_table(lattice: Described, rank: int, threads: int, report: Report | None) -> None:
+def _solve_table(lattice: Lattice, rank: int, threads: int, report: Report | None) -> None:
     """Cut the table into slabs along its leading axes, and each slab into a strip a thread.
 
     A strip needs only the same strip of earlier slabs and the earlier strips of its own, so
     the threads form a pipeline. No state's arithmetic depends on how many there are.
     """
-    shape = lattice[1]
+    shape = lattice.shape
     sizes = shape[:rank, SIZE].tolist()
     states, diagonals = math.prod(sizes), diagonal_count(shape, rank)
     if states < SMALL_TABLE:
-        sweep(*lattice, rank, 0, diagonals)
+        sweep(lattice, rank, 0, diagonals)
         return
     slabs = 1
     for size in sizes[:-2]:
-        if slabs < 8 or (slabs * size <= _MOST_SLABS and states > slabs * size * _SLAB):
+        if slabs < _FEWEST_SLABS or (slabs * size <= _MOST_SLABS and states > slabs * size * _SLAB):
             slabs *= size
         else:
             break
     per_slab = diagonals // slabs
-    strips = min(threads, slabs, per_slab, max(states // slabs // 4000, 1))
+    strips = min(threads, slabs, per_slab, max(states // slabs // _STRIP, 1))
     edges = np.linspace(0, per_slab, strips + 1).astype(int).tolist()
     # In a rolling table, the first strip must not overwrite what the last has yet to read.
     lead = RING * slabs // sizes[DUMMIES] if shape[rank, ROLLS] else slabs
@@ -67,7 +65,7 @@ def _solve_table(lattice: Described, rank: int, threads: int, report: Report | N
                 if stopped.is_set():
                     return
                 offset = slab * per_slab
-                sweep(*lattice, rank, offset + edges[strip], offset + edges[strip + 1])
+                sweep(lattice, rank, offset + edges[strip], offset + edges[strip + 1])
                 ready[(strip + 1) % strips].release()
                 if report and not strip:
                     report((slab + 1) / slabs)

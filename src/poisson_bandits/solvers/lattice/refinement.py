@@ -13,9 +13,8 @@ nodes with two-point differences. They err upwards and regularly, so they hide n
 import math
 from typing import NamedTuple
 
-from poisson_bandits.model.arrays import Arrays
+from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.progress import Report, tracking
-from poisson_bandits.solvers.answer import DEFAULT_TOLERANCES, Request, error_target, out_of_reach
 from poisson_bandits.solvers.lattice.sizes import (
     BUDGET,
     drifting_axes,
@@ -24,6 +23,7 @@ from poisson_bandits.solvers.lattice.sizes import (
     node_counts,
 )
 from poisson_bandits.solvers.lattice.tables import lattice_value
+from poisson_bandits.solvers.method import DEFAULT_TOLERANCES, Task, error_target, out_of_reach
 
 
 class _Schedule(NamedTuple):
@@ -47,24 +47,33 @@ _WITH_TERMS = 1.6  # costs and proof bring sharper kinks
 _OVERSHOOT = 1.06  # to fall just short of the tolerance costs a whole lattice more
 _PINNED_SHARE = 0.45  # of the tolerance, for the pinned axes together
 _PINNED_SAFETY = 3.0
+_PINNED_NODES = 0.5  # of those that a free axis needs; with more, pinning saves too little
+_LINEAR = 100  # times below the tolerance, the changes show a value that is linear in every belief
+_NEAR_MISS = 2  # c may yet fall, so a resolution this many times too fine to fit is still pursued
+_LEAST_GROWTH = 1.1  # of the resolution; a smaller step would show nothing new
+_LAST_RESORT = 200_000_000  # states, where the default tolerance is out of reach
+# Where no plan can gain a tenth of the stake, errors are reckoned against ten times what can be
+# gained, so that one long shot does not blur all else.
+_STAKE_PER_GAIN, _LEAST_STAKE = 10.0, 1e-3
 
 
 class Refined(NamedTuple):
-    """The value from the baseline, its error, and the nodes of the last lattice."""
+    """The value from the baseline, its error, the last lattice's nodes, and the stake in reach."""
 
     value: float
     error: float
     nodes: list[int]
+    stake: float
 
 
-def least_resolution(arrays: Arrays) -> int:
+def least_resolution(contest: Contest) -> int:
     """The finest of the lattices that are always solved."""
-    return _schedule(len(drifting_axes(arrays))).first[-1]
+    return _schedule(len(drifting_axes(contest))).first[-1]
 
 
-def refine(arrays: Arrays, request: Request) -> Refined:
-    with tracking(request.progress, "Solving") as report:
-        return _Refinement(arrays, request, report).run()
+def refine(task: Task) -> Refined:
+    with tracking(task.progress, "Solving") as report:
+        return _Refinement(task, report).run()
 
 
 def _schedule(drifting: int) -> _Schedule:
@@ -72,35 +81,37 @@ def _schedule(drifting: int) -> _Schedule:
 
 
 class _Refinement:
-    def __init__(self, arrays: Arrays, request: Request, report: Report) -> None:
-        self.arrays, self.threads, self.report = arrays, request.threads, report
-        self.drifting = drifting_axes(arrays)
+    def __init__(self, task: Task, report: Report) -> None:
+        contest = task.contest
+        self.contest, self.threads, self.report = contest, task.threads, report
+        self.drifting = drifting_axes(contest)
         self.schedule = _schedule(len(self.drifting))
-        self.caution = _WITH_TERMS if arrays.has_terms else 1.0
-        self.rounding = arrays.rounding + 2e-15 * abs(arrays.floor)
-        many = len(arrays.contenders) >= len(DEFAULT_TOLERANCES)
-        self.best_effort = many and request.tol is None
-        self.tol = request.tol or DEFAULT_TOLERANCES[-1 if many else len(arrays.contenders)]
-        self.most_states = BUDGET if self.best_effort else math.inf
+        self.caution = _WITH_TERMS if contest.has_costs else 1.0
+        self.rounding = contest.rounding + 2e-15 * abs(contest.floor)
+        many = len(contest.contenders) >= len(DEFAULT_TOLERANCES)
+        self.asked, self.stake = task.tol, contest.stake
+        self.tol = DEFAULT_TOLERANCES[-1 if many else len(contest.contenders)]
+        self.most_states = BUDGET if many and not self.asked else math.inf
         self.trusted = self.schedule.trusted
         if many:  # balanced projects can leave few nodes for the others
-            self.trusted = min(self.trusted, finest_within(arrays, self.most_states) * 9 // 10)
+            self.trusted = min(self.trusted, finest_within(contest, self.most_states) * 9 // 10)
         self.pinned: dict[int, int] = {}
         self.resolution, self.latest, self.pinned_error = 0, 0.0, 0.0
         self.pairs: list[tuple[int, float]] = []  # the finer resolution of each, and its c
 
     def run(self) -> Refined:
         if not self.drifting:
-            return Refined(self._value(1, {}), self.rounding, node_counts(self.arrays, 1))
+            return Refined(self._value(1, {}), self.rounding, self._nodes(), self.stake)
         for resolution in self.schedule.first:
             self._solve(resolution)
+        if _STAKE_PER_GAIN * self.latest < self.stake:
+            attainable = _STAKE_PER_GAIN * self._upper_bound()
+            self.stake = min(self.stake, max(attainable, _LEAST_STAKE * self.stake))
         value, seen, target = self._estimate()
-        if 100 * seen < target * self.resolution**2 and not self.arrays.has_terms:
+        if _LINEAR * seen < target * self.resolution**2 and not self.contest.has_costs:
             # The value may be linear in every belief, which the upper bound would confirm.
-            gap = abs(
-                self._value(self.resolution, dict.fromkeys(self.drifting, self.resolution)) - value
-            )
-            if 100 * gap < target:
+            gap = abs(self._upper_bound() - value)
+            if _LINEAR * gap < target:
                 return self._result(
                     value, 4 * max(gap, seen / self.resolution**2, 1e-5 * target), target
                 )
@@ -130,8 +141,14 @@ class _Refinement:
             self._solve(following)
 
     def _value(self, resolution: int, pinned: dict[int, int]) -> float:
-        nodes = node_counts(self.arrays, resolution, pinned)
-        return lattice_value(self.arrays, nodes, pinned, self.threads, self.report)
+        nodes = node_counts(self.contest, resolution, pinned)
+        return lattice_value(self.contest, nodes, pinned, self.threads, self.report)
+
+    def _upper_bound(self) -> float:
+        return self._value(self.resolution, dict.fromkeys(self.drifting, self.resolution))
+
+    def _nodes(self) -> list[int]:
+        return node_counts(self.contest, self.resolution, self.pinned)
 
     def _solve(self, resolution: int) -> None:
         value = self._value(resolution, self.pinned)
@@ -142,17 +159,18 @@ class _Refinement:
 
     def _estimate(self) -> tuple[float, float, float]:
         """The extrapolated value, the c that covers what the pairs show, and the error to reach."""
-        schedule, arrays = self.schedule, self.arrays
+        schedule, contest = self.schedule, self.contest
         recent = [c for finer, c in self.pairs if finer * schedule.memory >= self.resolution]
         low, high = min(recent), max(recent)
         seen = schedule.per_range * (high - low) + schedule.per_size * max(high, -low)
         value = self.latest - recent[-1] / self.resolution**2
-        target = 0.999 * error_target(arrays, self.tol, arrays.baseline + value) - self.rounding
+        stake, tol = (contest.problem.stake, self.asked) if self.asked else (self.stake, self.tol)
+        target = 0.999 * error_target(stake, tol, contest.baseline + value) - self.rounding
         return value, self.caution * seen, max(target, self.rounding)
 
     def _allowance(self) -> float:
         share = 1 - len(self.pinned) / len(self.drifting)
-        return self.caution * self.schedule.unseen * self.arrays.stake * math.sqrt(share)
+        return self.caution * self.schedule.unseen * self.stake * math.sqrt(share)
 
     def _pin(self, constant: float, target: float) -> None:
         """Try two-point differences on each axis, and pin those that would need few nodes."""
@@ -168,7 +186,7 @@ class _Refinement:
         each = _PINNED_SHARE * target / (count - 1)
         for axis in sorted(slopes, key=slopes.__getitem__)[:-1]:
             nodes = max(math.ceil(slopes[axis] / each), coarse * 3 // 4)
-            if nodes < 0.5 * needed:
+            if nodes < _PINNED_NODES * needed:
                 self.pinned[axis] = nodes
                 self.pinned_error += slopes[axis] / nodes
 
@@ -180,8 +198,8 @@ class _Refinement:
             self.pinned_error = max(self.pinned_error, _PINNED_SAFETY * change)
 
     def _following(self, constant: float, target: float) -> int | None:
-        """The next resolution. None if a fixed budget of work is spent."""
-        arrays, resolution = self.arrays, self.resolution
+        """The next resolution. None if no finer lattice is allowed."""
+        contest, resolution = self.contest, self.resolution
         needed = math.ceil(_OVERSHOOT * math.sqrt(constant / (target - self.pinned_error)))
         least, most = (math.ceil(factor * resolution) for factor in self.schedule.growth)
         needed = max(needed, self.trusted)
@@ -189,19 +207,19 @@ class _Refinement:
         while following > most:  # take the short step first, while lattices are cheap
             following = math.ceil(following / self.schedule.growth[1])
         following = max(following, least)
-        if fits(node_counts(arrays, max(needed, following), self.pinned), self.most_states):
+        if fits(node_counts(contest, max(needed, following), self.pinned), self.most_states):
             return following
-        finest = finest_within(arrays, self.most_states, self.pinned)
-        exhausted = finest < 1.1 * resolution
-        if self.best_effort:
-            return None if exhausted else min(following, finest)
-        if exhausted or needed > 2 * finest:  # c may yet fall, so a near miss is worth a try
+        finest = finest_within(contest, self.most_states, self.pinned)
+        if not self.asked and needed > _NEAR_MISS * finest:
+            finest = finest_within(contest, min(self.most_states, _LAST_RESORT), self.pinned)
+        exhausted = finest < _LEAST_GROWTH * resolution
+        if self.asked and (exhausted or needed > _NEAR_MISS * finest):
             reason = "needs a lattice beyond the limits of a billion states and 1.6 GB"
-            feasible = 1.5 * constant / finest_within(arrays) ** 2
-            raise out_of_reach(self.tol, reason, feasible / arrays.stake)
-        return min(following, finest)
+            feasible = 1.5 * constant / finest_within(contest) ** 2  # c may yet rise
+            raise out_of_reach(self.asked, reason, feasible / contest.problem.stake)
+        return None if exhausted else min(following, finest)
 
     def _result(self, value: float, error: float, target: float) -> Refined:
         # Where the tolerance leaves room, a second margin costs nothing.
-        error = min(max(error, min(2 * error, target)), self.arrays.stake) + self.rounding
-        return Refined(value, error, node_counts(self.arrays, self.resolution, self.pinned))
+        error = min(max(error, min(2 * error, target)), self.contest.stake) + self.rounding
+        return Refined(value, error, self._nodes(), self.stake)

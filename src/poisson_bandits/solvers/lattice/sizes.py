@@ -4,7 +4,7 @@ import bisect
 import math
 from collections.abc import Mapping
 
-from poisson_bandits.model.arrays import Arrays
+from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.solvers.lattice.layout import RING
 
 BUDGET = 30_000_000  # states, for work that has no tolerance to meet
@@ -17,17 +17,17 @@ Pinned = Mapping[int, int]
 """Axes that keep a node count of their own, whatever the resolution."""
 
 
-def node_counts(arrays: Arrays, resolution: int, pinned: Pinned | None = None) -> list[int]:
+def node_counts(contest: Contest, resolution: int, pinned: Pinned | None = None) -> list[int]:
     """The live nodes on each axis. A belief that silence does not move needs only one."""
-    contenders = [arrays.ranked[z] for z in arrays.contenders]
+    contenders = [contest.ranked[z] for z in contest.contenders]
     nodes = [1 if p.good_rate == p.bad_rate else resolution for p in contenders]
     for axis, count in (pinned or {}).items():
         nodes[axis] = count
     return nodes
 
 
-def drifting_axes(arrays: Arrays) -> list[int]:
-    return [axis for axis, count in enumerate(node_counts(arrays, 0)) if not count]
+def drifting_axes(contest: Contest) -> list[int]:
+    return [axis for axis, count in enumerate(node_counts(contest, 0)) if not count]
 
 
 def state_count(nodes: list[int]) -> int:
@@ -39,8 +39,8 @@ def state_count(nodes: list[int]) -> int:
     return total
 
 
-def states(arrays: Arrays, resolution: int) -> int:
-    return state_count(node_counts(arrays, resolution))
+def states(contest: Contest, resolution: int) -> int:
+    return state_count(node_counts(contest, resolution))
 
 
 def fits(nodes: list[int], most_states: float = math.inf) -> bool:
@@ -54,11 +54,11 @@ def fits(nodes: list[int], most_states: float = math.inf) -> bool:
 
 
 def finest_within(
-    arrays: Arrays, most_states: float = math.inf, pinned: Pinned | None = None
+    contest: Contest, most_states: float = math.inf, pinned: Pinned | None = None
 ) -> int:
     """The highest resolution that fits and has no more than that many states."""
 
     def too_large(resolution: int) -> bool:
-        return not fits(node_counts(arrays, resolution, pinned), most_states)
+        return not fits(node_counts(contest, resolution, pinned), most_states)
 
     return 1 + bisect.bisect(range(2, _MOST_NODES + 1), False, key=too_large)

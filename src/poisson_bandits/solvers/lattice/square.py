@@ -12,15 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from poisson_bandits.compiled import kernel
-from poisson_bandits.model.arrays import Arrays, Floats, Integers, Records
-from poisson_bandits.solvers.lattice.grid import BAD, FLOW, GOOD, SPENT, TOTAL, link_nodes
-from poisson_bandits.solvers.lattice.layout import COST, DUMMIES, KNOWN, SIZE, position
-from poisson_bandits.solvers.lattice.policy import Lattice, choose
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.model.arrays import Floats, Integers, Records
+from poisson_bandits.solvers.lattice.grid import BAD, GOOD, SPENT, link_nodes
+from poisson_bandits.solvers.lattice.layout import DUMMIES, KNOWN, SIZE, Lattice, position
+from poisson_bandits.solvers.lattice.node import OPTION, scores_of
+from poisson_bandits.solvers.lattice.options import choose
 from poisson_bandits.solvers.lattice.tables import Tables
 
 # Nodes per unit of probability and of log-odds, before they are doubled.
 _PER_PROBABILITY, _PER_LOG_ODDS = 300.0, 12.0
 _TAIL = np.cumsum(0.08 * 1.1 ** np.arange(30))  # log-odds beyond the last prior
+_WORTHLESS = 1e-13  # of the terms that make up a study's worth, which is their rounding
 
 
 class Side(NamedTuple):
@@ -48,13 +51,21 @@ class Reading(NamedTuple):
     Attributes:
         values: Measured from the baseline.
         choices: Projects in ranked order, or -1 for nothing.
-        margins: The rate at which the next best choice loses, over the rate at which that ends by
-            discounting or news: the flow lost by holding it.
+        gaps: By how much the next best choice's score falls short.
+        hazards: The rate of news from those two choices together.
     """
 
     values: Floats
     choices: Integers
-    margins: Floats
+    gaps: Floats
+    hazards: Floats
+
+
+class _Stops(NamedTuple):
+    """An axis, and its node at each of the map's priors."""
+
+    axis: int
+    nodes: Integers
 
 
 class Square(Tables):
@@ -65,45 +76,42 @@ class Square(Tables):
 
     def __init__(
         self,
-        arrays: Arrays,
+        contest: Contest,
         sides: dict[int, Side],
         mute: Collection[int],
         resolution: int,
         threads: int,
     ) -> None:
         self._sides, self._mute = sides, mute
-        super().__init__(arrays, resolution, threads=threads)
+        super().__init__(contest, resolution, threads=threads)
 
-    def _lay_out(self, nodes: list[int]) -> None:
-        arrays = self.arrays
+    def _lay_out(self, nodes: list[int]) -> Lattice:
+        contest = self.contest
         for z, side in self._sides.items():
-            nodes[arrays.contenders.index(z)] = len(side.log_odds)
-        super()._lay_out(nodes)
+            nodes[contest.contenders.index(z)] = len(side.log_odds)
+        lattice = super()._lay_out(nodes)
         for z, side in self._sides.items():
-            project = arrays.projects[z : z + 1].copy()
+            project = contest.picture.projects[z : z + 1].copy()
             if z in self._mute:
                 project["good_rate"] = project["bad_rate"] = 0.0
-            axis = self.axes[DUMMIES + arrays.contenders.index(z)]
+            axis = lattice.axes[DUMMIES + contest.contenders.index(z)]
             axis[:, 1:] = 0.0
-            _link(axis, side.log_odds, project, arrays.discount_rate)
+            _link(axis, side.log_odds, project, contest.discount_rate)
+        return lattice
 
     def read(self, first: int, second: int, size: int) -> Reading:
         """The map over those two projects. Along one that has no side, nothing changes."""
-        arrays, top = self.arrays, len(self.axes)
 
-        def stops(z: int) -> tuple[int, Integers]:
+        def stops(z: int) -> _Stops:
             if z not in self._sides:
-                return 0, np.zeros(size, np.int64)
-            return DUMMIES + arrays.contenders.index(z), self._sides[z].nodes
+                return _Stops(0, np.zeros(size, np.int64))
+            return _Stops(DUMMIES + self.contest.contenders.index(z), self._sides[z].nodes)
 
-        settings = arrays.discount_rate, arrays.entanglement, np.zeros(top)
-        lattice = self.axes, self.shape, self.terms, self.values, *settings
-        ranks = np.array([arrays.fallback] * DUMMIES + arrays.contenders)
         shape = size, size, 2
-        found = np.empty(shape[:2]), np.empty(shape, np.int64), np.empty(shape)
-        nodes, (a, a_nodes), (b, b_nodes) = self.shape[:top, SIZE] - 1, stops(first), stops(second)
-        _read(lattice, ranks, nodes, a, a_nodes, b, b_nodes, *found)
-        return Reading(*found)
+        found = Reading(np.empty(shape[:2]), np.empty(shape, np.int64), *np.empty((2, *shape)))
+        options = np.zeros(len(self.columns), OPTION)
+        _read(self.lattice, self.columns, stops(first), stops(second), options, found)
+        return found
 
 
 @kernel
@@ -124,49 +132,41 @@ def _link(axis: Floats, log_odds: Floats, projects: Records, discount_rate: floa
 def _read(
     lattice: Lattice,
     ranks: Integers,
-    nodes: Integers,
-    first: int,
-    first_nodes: Integers,
-    second: int,
-    second_nodes: Integers,
-    found: Floats,
-    choices: Integers,
-    margins: Floats,
+    first: _Stops,
+    second: _Stops,
+    options: Records,
+    found: Reading,
 ) -> None:
-    axes, shape, terms, values, discount_rate, entanglement, prospects = lattice
-    top, known = len(axes), discount_rate * terms[len(axes), KNOWN]
-    for i in range(len(first_nodes)):
-        for j in range(len(second_nodes)):
-            nodes[first], nodes[second] = first_nodes[i], second_nodes[j]
-            value = values[position(shape, top, nodes)]
-            run, attend = choose(lattice, top, nodes, -top, -top)
+    axes, top, tied = lattice.axes, len(lattice.axes), lattice.entanglement
+    nodes = lattice.shape[:top, SIZE] - 1
+    hazards = np.zeros(top)
+    for i in range(len(first.nodes)):
+        for j in range(len(second.nodes)):
+            nodes[first.axis], nodes[second.axis] = first.nodes[i], second.nodes[j]
+            found.values[i, j] = value = lattice.values[position(lattice.shape, top, nodes)]
+            chosen = choose(lattice, top, nodes, options, -top, -top)
+            for k in range(1, top - 1):  # every axis is live, so option k is axis k + 1
+                hazards[k + 1] = axes[k + 1, GOOD, nodes[k + 1]] + axes[k + 1, BAD, nodes[k + 1]]
+            for role, share in ((0, tied), (1, 1.0 - tied)):
+                own, rival, rival_score = chosen[role], 0, -math.inf
+                own_score = scores_of(options[max(own - 1, 0)], value, tied)[role]
+                for k in range(top - 1):
+                    score = scores_of(options[k], value, tied)[role]
+                    if options[k].owner != own and score > rival_score:
+                        rival, rival_score = options[k].owner, score
+                found.choices[i, j, role] = ranks[own] if own or not role else -1
+                found.gaps[i, j, role] = own_score - rival_score
+                found.hazards[i, j, role] = share * (hazards[own] + hazards[rival])
 
-            # What each choice adds to r V in the equation, and how soon news would end it.
-            running, attending, noise = known, 0.0, 0.0
-            other_run, other_attend = known if run else -math.inf, 0.0 if attend else -math.inf
-            pace = discount_rate
-            for a in range(DUMMIES, top):
-                total = axes[a, TOTAL, nodes[a]]
-                worth = prospects[a] - total * value
-                flow = axes[a, FLOW, nodes[a]] + entanglement * worth
-                net = worth - discount_rate * terms[a, COST]
-                noise = max(noise, 1e-13 * total * (abs(value) + abs(terms[top, KNOWN])))
-                pace = max(pace, discount_rate + axes[a, GOOD, nodes[a]] + axes[a, BAD, nodes[a]])
-                running, other_run = (
-                    (flow, other_run) if a == run else (running, max(other_run, flow))
-                )
-                if a == attend:
-                    attending = net
-                elif attend or terms[a, COST] > 0:
-                    other_attend = max(other_attend, net)
-
-            found[i, j], choices[i, j, 0] = value, ranks[run]
-            margins[i, j, 0] = (running - other_run) / (pace if entanglement else discount_rate)
-            if entanglement == 1:
-                teaches = axes[run, GOOD, nodes[run]] + axes[run, BAD, nodes[run]] > 0
-                choices[i, j, 1], margins[i, j, 1] = ranks[run] if teaches else -1, margins[i, j, 0]
-            elif attend and terms[attend, COST] == 0 and attending <= noise:
-                choices[i, j, 1], margins[i, j, 1] = -1, math.inf  # no verdict could matter
-            else:
-                choices[i, j, 1] = ranks[attend] if attend else -1
-                margins[i, j, 1] = (1 - entanglement) * (attending - other_attend) / pace
+            run, study = chosen[0], options[max(chosen[1] - 1, 0)]
+            size = abs(value) + abs(lattice.terms[top, KNOWN])
+            if tied == 1:  # to run is to investigate
+                found.choices[i, j, 1] = ranks[run] if hazards[run] else -1
+                found.gaps[i, j, 1] = found.gaps[i, j, 0]
+                found.hazards[i, j, 1] = found.hazards[i, j, 0]
+            elif (
+                not study.price
+                and study.prospect - study.rate * value <= (_WORTHLESS * study.rate * size)
+                and chosen[1]
+            ):  # no verdict could matter
+                found.choices[i, j, 1], found.gaps[i, j, 1] = -1, math.inf

@@ -1,10 +1,6 @@
-"""The backward pass. With ``I = A - q V`` on each axis (see ``grid``), a state's value solves
+"""The backward pass: ``node.best_choice`` for eight states of a diagonal at once."""
 
-    r V = max_i {r m_i + alpha I_i} + (1 - alpha) max(0, max_j {I_j - r c_j}).
-
-Each choice (i, j) gives V as a ratio. The best is found by Newton's method, which here means
-choosing against a guess of V until the choice repeats. Eight states of a diagonal go at once.
-"""
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +14,7 @@ from poisson_bandits.compiled.lanes import (
     spread,
     store,
 )
-from poisson_bandits.model.arrays import Floats, Integers
+from poisson_bandits.model.arrays import Floats
 from poisson_bandits.solvers.lattice.grid import BAD, FLOW, GOOD, NEXT, SECOND, TOTAL
 from poisson_bandits.solvers.lattice.layout import (
     COST,
@@ -26,10 +22,12 @@ from poisson_bandits.solvers.lattice.layout import (
     KNOWN,
     SIZE,
     START,
+    Lattice,
     lane_range,
     position,
     slot_of,
 )
+from poisson_bandits.solvers.lattice.node import above
 
 # Rows of the workspace after the row axis's own weights, which are mirrored, since that axis runs
 # backwards along a diagonal. They hold the values after news on the plane's two axes.
@@ -37,53 +35,65 @@ _LANE_GOOD, _LANE_BAD, _ROW_BAD = TOTAL + 1, TOTAL + 2, TOTAL + 3
 # Further columns for an outer axis: its value after good news, its cost, and eight lanes of A.
 _OUTER_GOOD, _OUTER_COST, _OUTER_PROSPECT = TOTAL + 1, TOTAL + 2, WIDTH
 
-# Later guesses lie this far above the value. At the value itself, rounding in a fast project's
-# score could hide a better, slower choice.
-_NUDGE = 1e-15
 
-Option = tuple[Lanes, Lanes, Lanes, float]  # an axis's flow, A, q and cost
-Choice = tuple[Lanes, Lanes, Lanes]  # a score, and its parts of V's numerator and denominator
+class _Option(NamedTuple):
+    """One axis in eight states. Its I is ``prospect - rate * V``."""
+
+    flow: Lanes
+    prospect: Lanes
+    rate: Lanes
+    price: float
+
+
+class _Options(NamedTuple):
+    """The known flow, the live outer axes, and the two axes of the plane."""
+
+    known: float
+    outer: Floats
+    live: int
+    row: _Option
+    lane: _Option
+
+
+class _Choice(NamedTuple):
+    """The best so far in one role, with its parts of V's numerator and denominator."""
+
+    score: Lanes
+    numerator: Lanes
+    denominator: Lanes
 
 
 @formula
-def _better(best: Choice, numerator: Lanes, denominator: Lanes, guess: Lanes) -> Choice:
+def _better(best: _Choice, numerator: Lanes, denominator: Lanes, guess: Lanes) -> _Choice:
     score = numerator - denominator * guess
-    return (
-        if_greater(score, best[0], score, best[0]),
-        if_greater(score, best[0], numerator, best[1]),
-        if_greater(score, best[0], denominator, best[2]),
+    return _Choice(
+        if_greater(score, best.score, score, best.score),
+        if_greater(score, best.score, numerator, best.numerator),
+        if_greater(score, best.score, denominator, best.denominator),
     )
 
 
 @formula
 def _consider(
-    best: tuple[Choice, Choice],
-    option: Option,
-    guess: Lanes,
-    entanglement: float,
-) -> tuple[Choice, Choice]:
-    """Update the best project to run and the best to investigate with one axis's option."""
-    flow, prospect, total, cost = option
+    run: _Choice, attend: _Choice, option: _Option, guess: Lanes, tied: float
+) -> tuple[_Choice, _Choice]:
     return (
-        _better(best[0], flow + entanglement * prospect, entanglement * total, guess),
-        _better(best[1], prospect - cost, total, guess),
+        _better(run, option.flow + tied * option.prospect, tied * option.rate, guess),
+        _better(attend, option.prospect - option.price, option.rate, guess),
     )
 
 
 @formula
-def _best_choices(
-    options: tuple[float, Floats, int, Option, Option], guess: Lanes, entanglement: float
-) -> tuple[Choice, Choice]:
+def _best_choices(options: _Options, guess: Lanes, tied: float) -> tuple[_Choice, _Choice]:
     """What to run and what to investigate, were the value equal to the guess."""
-    known, outer, live, row_option, lane_option = options
-    zero = spread(0.0)
-    best = (spread(known), spread(known), zero), (zero, zero, zero)
-    for k in range(live):
+    zero, known, outer = spread(0.0), spread(options.known), options.outer
+    run, attend = _Choice(known, known, zero), _Choice(zero, zero, zero)
+    for k in range(options.live):
         prospect = load(outer, 2 * WIDTH * k + _OUTER_PROSPECT)
-        option = outer[k, FLOW], prospect, outer[k, TOTAL], outer[k, _OUTER_COST]
-        best = _consider(best, option, guess, entanglement)
-    best = _consider(best, row_option, guess, entanglement)
-    return _consider(best, lane_option, guess, entanglement)
+        option = _Option(outer[k, FLOW], prospect, outer[k, TOTAL], outer[k, _OUTER_COST])
+        run, attend = _consider(run, attend, option, guess, tied)
+    run, attend = _consider(run, attend, options.row, guess, tied)
+    return _consider(run, attend, options.lane, guess, tied)
 
 
 @formula
@@ -97,24 +107,15 @@ def _prospect(
 
 
 @kernel
-def sweep(
-    axes: Floats,
-    shape: Integers,
-    terms: Floats,
-    values: Floats,
-    discount_rate: float,
-    entanglement: float,
-    rank: int,
-    begin: int,
-    end: int,
-) -> None:
+def sweep(lattice: Lattice, rank: int, begin: int, end: int) -> None:
     """Solve diagonals ``begin`` to ``end`` of one table, counted through all its planes."""
+    axes, shape, terms, values, discount_rate, entanglement = lattice
     row_axis, lane_axis = rank - 2, rank - 1
     rows, lanes = shape[row_axis, SIZE], shape[lane_axis, SIZE]
     diagonals, length = rows + lanes - 1, axes.shape[2]
     lane_weights = lane_axis * axes.shape[1] * length
     known, free = discount_rate * terms[rank, KNOWN], 1.0 - entanglement
-    nudge = _NUDGE * (2 * abs(terms[rank, KNOWN]) - terms[rank, KNOWN])
+    floor = terms[rank, KNOWN]
     row_cost = discount_rate * terms[row_axis, COST]
     lane_cost = discount_rate * terms[lane_axis, COST]
 
@@ -182,13 +183,13 @@ def sweep(
                     row_next,
                     load(values, earlier + lane),
                 )
-                lane_option = (
+                lane_option = _Option(
                     load(axes, at + FLOW * length),
                     lane_prospect,
                     load(axes, at + TOTAL * length),
                     lane_cost,
                 )
-                row_option = (
+                row_option = _Option(
                     load(work, mirrored + FLOW * length),
                     row_prospect,
                     load(work, mirrored + TOTAL * length),
@@ -203,21 +204,21 @@ def sweep(
                     )
                     store(outer, 2 * WIDTH * k + _OUTER_PROSPECT, prospect, WIDTH)
 
-                options = known, outer, live, row_option, lane_option
+                options = _Options(known, outer, live, row_option, lane_option)
                 value = guess = lane_next + row_next - load(values, earlier + lane - 1)
                 guessed = True
                 while True:
                     run, attend = _best_choices(options, guess, entanglement)
-                    ratio = (run[1] + free * attend[1]) / (
-                        discount_rate + run[2] + free * attend[2]
+                    ratio = (run.numerator + free * attend.numerator) / (
+                        discount_rate + run.denominator + free * attend.denominator
                     )
                     if not (guessed or any_greater(ratio, value, stop - lane)):
                         break
                     # Rounding can make a later choice worse, so keep the best value seen.
                     value = ratio if guessed else if_greater(ratio, value, ratio, value)
-                    guess, guessed = value * (1.0 + _NUDGE) + nudge, False
+                    guess, guessed = above(value, floor), False
                     run, attend = _best_choices(options, guess, entanglement)
-                    gain = run[0] + free * attend[0]
+                    gain = run.score + free * attend.score
                     if not any_greater(gain, discount_rate * guess, stop - lane):
                         break
                 store(values, here + lane, value, stop - lane)

@@ -1,0 +1,138 @@
+"""The value of an input at which today's move stops being the best."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from poisson_bandits.model.checks import LARGEST
+from poisson_bandits.model.problem import Problem
+from poisson_bandits.solvers.choice import preview
+from poisson_bandits.solvers.method import Preview
+
+_PRECISION = 1e-3  # of the input's value
+_NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found more precisely
+_WIDENING = 3.0
+_COST_STEPS = (1 / 4096, 1 / 512, 1 / 64, 1 / 8, 1.0)
+
+
+@dataclass(frozen=True)
+class BreakEven:
+    """The value of an input at which today's move changes, and the move just past it."""
+
+    value: float
+    error: float
+    run: tuple[str, ...]
+    investigate: tuple[str, ...]
+
+
+def costs_to_try(problem: Problem) -> list[float]:
+    """Rising costs of attention, up to one that no study can be worth."""
+    # A verdict is never worth more than perfect information.
+    fastest = max(max(project.good_rate, project.bad_rate) for project in problem.projects)
+    most = min(1.01 * problem.stake * fastest / problem.discount_rate, LARGEST)
+    return [most * step for step in _COST_STEPS]
+
+
+class _Bracket(NamedTuple):
+    """The move holds at ``inner`` and not at ``outer``. The margin falls by 1 over ``run``."""
+
+    inner: float
+    outer: float
+    run: float
+
+
+class Variation:
+    """A problem as one input moves from ``start``, and the lead of a move along the way.
+
+    A move counts as beaten once it trails by more than the preview's noise, so a tie is no change.
+    """
+
+    def __init__(
+        self,
+        variant: Callable[[float], Problem],
+        start: float,
+        lead: Callable[[Preview], float],
+        keep: Sequence[str] = (),
+    ) -> None:
+        problem_at = functools.cache(variant)
+        self.start, self._lead = start, lead
+        self._cap = problem_at(start).stake or 1.0  # for the lead of a move that has no rival
+        self.look = functools.cache(lambda x, fine: preview(problem_at(x), fine=fine, keep=keep))
+
+    def break_even(self, stops: Sequence[float]) -> BreakEven | None:
+        """The first on the way through ``stops``. Rough previews find it, and fine ones fix it."""
+        if not stops:
+            return None
+        end, least = stops[-1], _NEAR_ZERO * abs(stops[0] - self.start)
+        rough = self._first_bracket(stops, least)
+        found = rough and self._fine_bracket(rough, end)
+        if not found:
+            return None
+        inner, outer, run = self._narrowed(found.inner, found.outer, True, least)
+        blur = run * self.look(outer, True).noise
+        value = self._towards(self._root(inner, outer, True), self.start, blur)
+        error = abs(outer - inner) + 2 * blur
+        return BreakEven(value, error, *self.look(self._past(outer, end, value, error), True).best)
+
+    def _margin(self, x: float, fine: bool) -> float:
+        def lead(at: float) -> float:
+            return min(max(self._lead(self.look(at, fine)), -self._cap), self._cap)
+
+        # An approximate plan's move can trail at the start.
+        return lead(x) - min(lead(self.start), 0.0) + self.look(x, fine).noise
+
+    def _first_bracket(self, stops: Sequence[float], least: float) -> _Bracket | None:
+        for inner, outer in zip([self.start, *stops], stops, strict=False):
+            if self._margin(outer, False) < 0:
+                return self._narrowed(inner, outer, False, least)
+        # What a rough preview takes for a tie, a fine one may not.
+        weakest = min(stops, key=lambda x: self._margin(x, False) - self.look(x, False).noise)
+        doubtful = self._margin(weakest, False) < 2 * self.look(weakest, False).noise
+        if doubtful and self._margin(weakest, True) < 0:
+            return _Bracket(self.start, weakest, 0.0)
+        return None
+
+    def _fine_bracket(self, rough: _Bracket, end: float) -> _Bracket | None:
+        inner, outer = rough.inner, rough.outer
+        step = max(abs(outer - inner), rough.run * self.look(outer, False).noise)
+        while self._margin(outer, True) >= 0:
+            if outer == end:
+                return None
+            inner, outer, step = outer, self._towards(outer, end, step), _WIDENING * step
+        while self._margin(inner, True) < 0:
+            inner, outer, step = self._towards(inner, self.start, step), inner, _WIDENING * step
+        return _Bracket(inner, outer, rough.run)
+
+    def _narrowed(self, inner: float, outer: float, fine: bool, least: float) -> _Bracket:
+        """False position, with a halving after each step that gains little."""
+        halve = False
+        while True:
+            width, noise = abs(outer - inner), self.look(outer, fine).noise
+            fall = self._margin(inner, fine) - self._margin(outer, fine)
+            enough = max(_PRECISION * max(abs(outer), least), 2 * noise * width / fall)
+            if width <= enough:
+                return _Bracket(inner, outer, width / fall)
+            guess = (inner + outer) / 2 if halve else self._root(inner, outer, fine)
+            # A step of some length from either end can close the bracket at once.
+            low, high = sorted((inner, outer))
+            guess = min(max(guess, low + enough / 2), high - enough / 2)
+            inner, outer = (inner, guess) if self._margin(guess, fine) < 0 else (guess, outer)
+            halve = not halve and abs(outer - inner) > width / 2 and self._far(guess, fine, fall)
+
+    def _far(self, x: float, fine: bool, fall: float) -> bool:
+        return abs(self._margin(x, fine)) > fall / 16 or fall >= self._cap
+
+    def _root(self, inner: float, outer: float, fine: bool) -> float:
+        above, below = self._margin(inner, fine), self._margin(outer, fine)
+        return inner + (outer - inner) * above / (above - below)
+
+    def _past(self, outer: float, end: float, value: float, error: float) -> float:
+        """Where the error of a break-even ends, unless the move is the best again there."""
+        past = self._towards(value, end, error)
+        return past if self._margin(past, True) < 0 else outer
+
+    @staticmethod
+    def _towards(x: float, end: float, distance: float) -> float:
+        return end if distance >= abs(end - x) else x + math.copysign(distance, end - x)

@@ -1,0 +1,131 @@
+"""``sensitivity``: how far each input can move before today's advice changes, and what it does to
+the value."""
+
+import functools
+from dataclasses import dataclass, field
+from typing import Any
+
+from poisson_bandits.advice.break_evens import BreakEven, Variation
+from poisson_bandits.advice.inputs import Input, inputs
+from poisson_bandits.evaluation.value import Evaluation
+from poisson_bandits.model.checks import number
+from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.result import Result, as_data, picked
+from poisson_bandits.policies.action import Move
+from poisson_bandits.progress import Progress, in_threads, tracking
+from poisson_bandits.solvers.solution import Solution
+from poisson_bandits.solvers.solve import solved
+
+
+@dataclass(frozen=True)
+class Effect(Result):
+    """What moving one input does, with the others held.
+
+    Attributes:
+        input: The input, with its ``key``, its present ``value`` and the ``range`` searched.
+        below: The nearest break-even under the present value, or None if there is none in range.
+        above: The same, over it.
+        swing: The input lowered and raised by the swing, within its range.
+        values: The problem's value at those two.
+        error: The larger of their errors.
+    """
+
+    input: Input
+    below: BreakEven | None
+    above: BreakEven | None
+    swing: tuple[float, float]
+    values: tuple[float, float]
+    error: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"input": self.input.key} | picked(self.input, "value", "range")
+
+
+@dataclass(frozen=True)
+class Sensitivity(Result):
+    """Break-evens of today's advice, and the data of a tornado plot. Index it by an input's key.
+
+    Attributes:
+        solution: The solution at the present inputs.
+        effects: One for each input, the widest swing of the value first.
+        centre: The value at the present inputs.
+        swing: The share by which each input is lowered and raised for those values.
+        close_calls: The projects that tie with the advised ones today.
+    """
+
+    solution: Solution = field(repr=False)
+    effects: tuple[Effect, ...]
+    centre: Evaluation
+    swing: float
+    close_calls: Move
+
+    @property
+    def problem(self) -> Problem:
+        return self.solution.problem
+
+    def __getitem__(self, key: str) -> Effect:
+        return {effect.input.key: effect for effect in self.effects}[key]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **as_data(self.solution.plan.first_move),
+            **picked(self, "close_calls", "swing"),
+            **picked(self.centre, "value", "error"),
+            "method": self._shown_as("shortcuts"),
+            "time_unit": self.problem.time_unit,
+            "inputs": as_data(self.effects),
+        }
+
+
+def sensitivity(
+    problem: Problem | Solution,
+    *,
+    swing: float = 0.2,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Sensitivity:
+    """Find each input's break-evens, and its effect on the value. A solution saves solving again.
+
+    Today's advice is what to run and what to investigate now. Later steps of the plan move with
+    any change, and are not counted.
+
+    Args:
+        problem: The problem, or its solution.
+        swing: The share by which each input is lowered and raised for the tornado plot.
+        threads: By default, one a core. The result does not depend on it.
+        progress: As for ``solve``.
+    """
+    swing = number(
+        swing, "swing", "Give a share from 0.01 to 0.9, such as 0.2.", low=0.01, high=0.9
+    )
+    solution = solved(problem, threads=threads, progress=progress)
+    ties, centre = solution.ties, solution.earned
+    effect = functools.partial(_effect, solution, solution.plan.first_move, swing)
+    with tracking(progress, "Varying the inputs") as report:
+        effects = in_threads(effect, inputs(solution.problem), threads, report)
+    # Differences that are mere rounding must not decide the order.
+    unit = 1e-9 * solution.problem.stake or 1.0
+    effects.sort(
+        key=lambda e: round((min(*e.values, centre.value) - max(*e.values, centre.value)) / unit)
+    )
+    close = Move(*(tuple(t.project for t in ties if t.role == role) for role in Move._fields))
+    return Sensitivity(solution, tuple(effects), centre, swing, close)
+
+
+def _effect(solution: Solution, today: Move, swing: float, entry: Input) -> Effect:
+    keep = [entry.project or "", *today.investigate, *today.run, *solution.working.shortlist]
+    variant = functools.partial(entry.set, solution.problem)
+    variation = Variation(variant, entry.value, lambda look: look.lead(today), keep)
+    (low, high), change, centre = entry.range, swing * entry.scale, solution.earned
+    ends = max(entry.value - change, low), min(entry.value + change, high)
+
+    # Most of a preview's error is the same at both values, and cancels in their difference.
+    (lower, higher), rough = (
+        [variation.look(x, fine).value - variation.look(entry.value, fine).value for x in ends]
+        for fine in (True, False)
+    )
+    error = max(abs(lower - rough[0]), abs(higher - rough[1]))
+    error += max(variation.look(x, True).noise for x in ends) + solution.error
+    values = centre.value + lower, centre.value + higher
+    below, above = variation.break_even(entry.below), variation.break_even(entry.above)
+    return Effect(entry, below, above, ends, values, error)

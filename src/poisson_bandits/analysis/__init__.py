@@ -1,1 +1,0 @@
-"""What users do with policies and solutions: evaluate, simulate, compare, sweep, search."""

@@ -1,0 +1,75 @@
+"""Actions as arrays. A segment holds constant shares for a time, and a course is a run of them."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from poisson_bandits.dynamics.state import Rows
+from poisson_bandits.model.arrays import Floats, Integers
+
+
+class Segments(NamedTuple):
+    """Rows of constant shares: one for each state of a batch, or one after another in a course."""
+
+    exploit: Floats
+    """Shares of the investment, summing to 1."""
+    free: Floats
+    """Shares of free attention, summing to at most 1 - entanglement."""
+    holds: Floats
+    """How long each lasts if no news comes."""
+
+    @classmethod
+    def blank(cls, rows: int, projects: int) -> "Segments":
+        return cls(np.zeros((rows, projects)), np.zeros((rows, projects)), np.zeros(rows))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Segments"]) -> "Segments":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def size(self) -> int:
+        return len(self.holds)
+
+    @property
+    def shares(self) -> Floats:
+        """Both kinds of share, side by side."""
+        return np.hstack([self.exploit, self.free])
+
+    def rows(self, which: Rows) -> "Segments":
+        return Segments(self.exploit[which], self.free[which], self.holds[which])
+
+    def put(self, which: Rows, other: "Segments") -> None:
+        self.exploit[which], self.free[which], self.holds[which] = other
+
+    def starts(self) -> Floats:
+        """When each segment of a course begins."""
+        starts = np.zeros(self.size)
+        np.cumsum(self.holds[:-1], out=starts[1:])
+        return starts
+
+    def endless(self) -> "Segments":
+        """The course with its last segment held for ever."""
+        return self._replace(holds=np.append(self.holds[:-1], math.inf))
+
+    def until(self, time: float) -> "Segments":
+        """The part of an endless course before a time above 0."""
+        starts = self.starts()
+        part = self.rows(starts < time)
+        part.holds[-1] = time - starts[part.size - 1]
+        return part
+
+    def compacted(self) -> "Segments":
+        """The course with equal neighbours joined."""
+        first = changes(self.shares)
+        return Segments(self.exploit[first], self.free[first], np.add.reduceat(self.holds, first))
+
+    def phase_starts(self) -> Integers:
+        """The segments of a course at which the set of projects run or investigated changes."""
+        return changes(self.shares > 0)
+
+
+def changes(rows: np.ndarray) -> Integers:
+    """The first row, and each that differs from the one before."""
+    return np.flatnonzero(np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1)]))

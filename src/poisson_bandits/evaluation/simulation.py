@@ -1,0 +1,111 @@
+"""What following a policy can lead to."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from poisson_bandits.evaluation.batches import batch_size, in_batches
+from poisson_bandits.evaluation.history import History, replay
+from poisson_bandits.evaluation.paths import Simulator
+from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.result import Result
+from poisson_bandits.policies.policy import Policy
+from poisson_bandits.progress import Progress
+
+QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_MOST_SWITCHES = 20
+_SPREAD_SAMPLE = 2**17
+
+
+class _Sums(NamedTuple):
+    gain: Any
+    square: Any
+    on_best: Any
+    endings: Any
+    runs: Any
+    attention: Any
+
+
+@dataclass(frozen=True)
+class Simulation(Result):
+    """A summary of simulated histories. Payoffs are realised flow equivalents, net of costs.
+
+    Attributes:
+        mean: The mean payoff, which estimates the policy's value.
+        stderr: Its standard error. That of a chance c is sqrt(c (1 - c) / paths).
+        std: The standard deviation of the payoffs.
+        quantiles: Of the payoffs, by level, among the first 131,072 histories.
+        endings: The chance of ending on each project.
+        ends_on_best: The chance of ending on a project that is truly the best.
+        run_switches: The chance of each number of changes in what is run; 20 means 20 or more.
+        attention_switches: The same for the free attention. To stop investigating is a change.
+        histories: The first few histories, event by event.
+    """
+
+    problem: Problem = field(repr=False)
+    paths: int
+    seed: int
+    mean: float
+    stderr: float
+    std: float
+    quantiles: dict[float, float]
+    endings: dict[str, float]
+    ends_on_best: float
+    run_switches: dict[int, float]
+    attention_switches: dict[int, float]
+    histories: tuple[History, ...] = field(repr=False)
+
+    derived = ("histories",)
+
+
+def simulate_policy(
+    policy: Policy, paths: int, seed: int, histories: int, threads: int | None, progress: Progress
+) -> Simulation:
+    dynamics, simulator, size = policy.dynamics, Simulator(policy), batch_size(policy)
+    centre = dynamics.problem.never_learning  # squares about it keep their digits
+
+    def uniforms(batch: int, limit: int) -> Floats:
+        rows = min(size, limit - batch * size)
+        return np.random.default_rng([seed, batch]).random((rows, dynamics.size))
+
+    def play(batch: int) -> tuple[_Sums, Floats]:
+        played = simulator.play(uniforms(batch, paths))
+        tally, payoffs = played.tally, played.tally["payoff"].copy()
+        runs, attention = (
+            np.bincount(np.minimum(tally[role], _MOST_SWITCHES), minlength=_MOST_SWITCHES + 1)
+            for role in ("run_switches", "attention_switches")
+        )
+        gains = payoffs - centre
+        moments = gains.sum(), (gains * gains).sum()
+        return _Sums(*moments, tally["on_best"].sum(), played.endings, runs, attention), payoffs
+
+    totals = None
+    sample: list[Floats] = []
+    for sums, payoffs in in_batches(policy, play, math.ceil(paths / size), threads, progress):
+        totals = sums if totals is None else _Sums(*map(np.add, totals, sums))
+        if len(sample) * size < _SPREAD_SAMPLE:
+            sample.append(payoffs)
+    assert totals is not None
+    means = _Sums(*(total / paths for total in totals))
+    std = math.sqrt(abs(means.square - means.gain**2) * paths / max(paths - 1, 1))
+    quantiles = np.quantile(np.concatenate(sample), QUANTILES).tolist()
+    kept = (
+        row for batch in range(math.ceil(histories / size)) for row in uniforms(batch, histories)
+    )
+    return Simulation(
+        problem=dynamics.problem,
+        paths=paths,
+        seed=seed,
+        mean=float(centre + means.gain),
+        stderr=std / math.sqrt(paths) if paths > 1 else math.inf,
+        std=std,
+        quantiles=dict(zip(QUANTILES, quantiles, strict=True)),
+        endings=dynamics.by_name(means.endings),
+        ends_on_best=float(means.on_best),
+        run_switches={k: float(chance) for k, chance in enumerate(means.runs) if chance},
+        attention_switches={k: float(chance) for k, chance in enumerate(means.attention) if chance},
+        histories=tuple(replay(simulator, row) for row in kept),
+    )

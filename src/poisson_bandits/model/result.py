@@ -1,0 +1,59 @@
+"""What all results share: they turn into plain data, and print themselves through the views."""
+
+import dataclasses
+import html
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+
+class Result:
+    """A result holds numbers only. Its ``str`` is a short account, which notebooks show too."""
+
+    derived: ClassVar[tuple[str, ...]] = ()
+    """The properties that ``to_dict`` gives beside the fields that ``repr`` shows."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, as ``--json`` prints it."""
+        return picked(self, *_shown(self), *self.derived)
+
+    def __str__(self) -> str:
+        return str(self._shown_as("describe"))
+
+    def _shown_as(self, view: str) -> Any:
+        from poisson_bandits.views import text  # the one import that points the other way
+
+        return getattr(text, view)(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        # The classes stop Jupyter from typesetting a name such as $x$.
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(str(self))}</pre>'
+
+
+def picked(owner: object, *names: str) -> dict[str, Any]:
+    """Those attributes, as plain data."""
+    return {name: as_data(getattr(owner, name)) for name in names}
+
+
+def as_data(value: Any) -> Any:
+    """Nothing but dicts, lists, numbers, text and None."""
+    if isinstance(value, Result):
+        return value.to_dict()
+    if dataclasses.is_dataclass(value):
+        return picked(value, *_shown(value))
+    if hasattr(value, "_asdict"):
+        return picked(value, *value._fields)
+    if isinstance(value, Mapping):
+        return {key: as_data(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_data(entry) for entry in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _shown(owner: Any) -> list[str]:
+    fields = dataclasses.fields(owner) if dataclasses.is_dataclass(owner) else ()
+    return [field.name for field in fields if field.repr]

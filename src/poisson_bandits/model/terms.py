@@ -1,0 +1,42 @@
+"""The model's terms, and which of them a problem uses.
+
+Every field of a project or a problem is a label, part of the core that everything understands, or
+a term. Whatever computes on a problem lists the terms that it supports, so a new term makes it
+step aside until someone has taught it.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.text import listing
+
+Terms = frozenset[str]
+
+LABELS = frozenset({"name", "note", "time_unit"})
+CORE = frozenset({"projects", "discount_rate", "prior", "log_odds", "reward", "bad_reward"})
+
+# Each term, with the value at which it plays no part.
+PROJECT_TERMS = {"good_rate": 0.0, "bad_rate": 0.0, "attention_cost": 0.0, "needs_proof": False}
+PROBLEM_TERMS = {"entanglement": 0.0}
+
+PAPER = frozenset({"good_rate", "bad_rate", "entanglement"})
+"""The paper's own terms."""
+CLASSIC = PAPER | {"attention_cost", "needs_proof"}
+"""One project is run and one investigated, for ever. Switching is free, and news conclusive."""
+
+
+def used(owner: Any, defaults: dict[str, Any]) -> Terms:
+    values = vars(owner)
+    return frozenset([term for term, default in defaults.items() if values[term] != default])
+
+
+def unsupported(terms: Iterable[str], supported: Collection[str]) -> str | None:
+    """Why something that supports those terms must step aside, or None."""
+    unknown = sorted(term for term in terms if term not in supported)
+    return f"it has {listing(unknown)}" if unknown else None
+
+
+def require(terms: Iterable[str], supported: Collection[str], what: str, remedy: str) -> None:
+    if reason := unsupported(terms, supported):
+        raise InputError(f"{what} does not cover this problem: {reason}. {remedy}")

@@ -1,0 +1,29 @@
+"""Where an endless course leads while no news comes."""
+
+import numpy as np
+
+from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.dynamics.state import State
+from poisson_bandits.model.arrays import Floats, Integers
+
+
+class Silence:
+    """Times count from the state in which the course begins."""
+
+    def __init__(self, dynamics: Dynamics, course: Segments, origin: State) -> None:
+        self.dynamics, self.course, self.origin = dynamics, course, origin
+        self.starts, self.states = course.starts(), dynamics.along(course, origin)
+        self.verdicts = origin.verdicts[0]
+
+    def segments_at(self, times: Floats) -> Integers:
+        return np.searchsorted(self.starts, times, side="right") - 1
+
+    def at(self, times: Floats) -> State:
+        k = self.segments_at(times)
+        lapses = times - self.starts[k]
+        return self.dynamics.after_silence(self.states.rows(k), self.course.rows(k), lapses)
+
+    def weights(self, times: Floats) -> Floats:
+        """The discount factor times the probability of no news until then."""
+        return self.dynamics.weights(self.origin, self.at(times))

@@ -1,0 +1,51 @@
+"""From a rule's course to a few readable phases.
+
+There is no cheap value to judge by here, as ``policies.tidying`` needs. So the measure is what
+still rides on the course: the weight of the future times a bound on the value of information.
+"""
+
+import numpy as np
+
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.policies.flicker import phased
+from poisson_bandits.policies.tidying import MOST_PHASES
+
+_REMOTE = 1e-6
+_SLIGHT = 2e-3  # of the stake; a phase on which less rides is dropped
+
+
+def pruned(contest: Contest, course: Segments) -> Segments:
+    """Give the time of the slightest phase to the one before, until few are left."""
+    dynamics, course = contest.picture, phased(course)
+    projects, costs = dynamics.projects, dynamics.projects["attention_cost"]
+    exploit, free = course.exploit.copy(), course.free.copy()
+
+    # As each segment begins, and with a 0 for after the last.
+    states = dynamics.along(course, dynamics.start())
+    weights = np.append(dynamics.weights(dynamics.start(), states), 0)
+    (good, bad), payoffs = dynamics.chances(states), dynamics.payoffs(states)
+    spans = np.where(
+        projects["needs_proof"],
+        projects["reward"] - contest.floor,
+        bad * (projects["reward"] - projects["bad_reward"]),
+    )
+    riding = weights * np.append((good * spans) @ dynamics.audible, 0)
+    riding = np.maximum.accumulate(riding[::-1])[::-1]
+    if weights[-2] < _REMOTE:  # the course was cut off there, so stop paying
+        free[-1] *= costs == 0
+
+    slight = _SLIGHT * min(contest.stake, riding[0])
+    while len(starts := Segments(exploit, free, course.holds).phase_starts()) > 1:
+        firsts, stops = starts[1:], np.append(starts[2:], len(exploit))
+        flows = ((exploit[firsts] - exploit[firsts - 1]) * payoffs[firsts]).sum(axis=1)
+        flows -= (free[firsts] - free[firsts - 1]) @ costs
+        losses = (weights[firsts] - weights[stops]) * flows.clip(0) + riding[firsts] - riding[stops]
+        if free[firsts[-1] - 1] @ costs > 0:
+            losses[-1] = np.inf  # or a study would be paid for without end
+        k = int(losses.argmin())
+        if losses[k] > slight and len(starts) <= MOST_PHASES:
+            break
+        for shares in (exploit, free):
+            shares[firsts[k] : stops[k]] = shares[firsts[k] - 1]
+    return Segments(exploit, free, course.holds).compacted()

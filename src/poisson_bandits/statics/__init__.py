@@ -1,0 +1,1 @@
+"""How answers change with the inputs and the policy: sweeps, maps, comparisons and conjectures."""

@@ -1,0 +1,116 @@
+"""``evaluate`` and ``simulate``, and the ways in which users name a policy."""
+
+from dataclasses import replace
+
+from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.evaluation.batches import MOST_PATHS
+from poisson_bandits.evaluation.simulation import Simulation, simulate_policy
+from poisson_bandits.evaluation.value import Evaluation, policy_value
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.model.checks import InputError, count, unknown
+from poisson_bandits.model.problem import Problem, checked_problem
+from poisson_bandits.model.terms import require
+from poisson_bandits.policies.custom import Custom, Decide
+from poisson_bandits.policies.policy import Policy
+from poisson_bandits.policies.rules import Rule
+from poisson_bandits.progress import Progress
+from poisson_bandits.solvers.solution import Solution
+from poisson_bandits.solvers.solve import solve
+
+POLICIES = ("optimal", "gittins", "myopic", "uniform")
+PolicyLike = str | Solution | Decide
+
+_FEW_CHORDS = 8  # an opening with no more segments has no slide
+_ROUGH_PACE = 0.08
+
+
+def evaluate(
+    problem: Problem,
+    policy: PolicyLike = "optimal",
+    *,
+    paths: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Evaluation:
+    """The value of following a policy, with its error.
+
+    Args:
+        problem: The problem.
+        policy: ``"optimal"``, ``"gittins"``, ``"myopic"`` or ``"uniform"``; a solution of this
+            problem; or a function from beliefs to ``(Action, hold)``.
+        paths: With more than two uncertain projects the value is sampled, from about this many
+            histories. By default 131,072, or 4,096 for a function.
+        seed: The seed of that sample.
+        threads: By default, one a core. The result does not depend on it.
+        progress: As for ``solve``.
+    """
+    paths, seed = (
+        None if paths is None else count(paths, "paths", high=MOST_PATHS),
+        count(seed, "seed", low=0),
+    )
+    found = resolve(problem, policy, threads, progress)
+    result = policy_value(found, paths=paths, seed=seed, threads=threads, progress=progress)
+    if policy in POLICIES[1:] and result.confidence is None and found.opening.size > _FEW_CHORDS:
+        # A rule follows its slides in chords. Longer chords show how much that matters.
+        rough = policy_value(_rule(problem, str(policy), _ROUGH_PACE))
+        return replace(result, error=result.error + abs(rough.value - result.value))
+    return result
+
+
+def simulate(
+    problem: Problem,
+    policy: PolicyLike = "optimal",
+    *,
+    paths: int = 100_000,
+    seed: int = 0,
+    histories: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Simulation:
+    """Follow a policy through many histories, event by event.
+
+    Args:
+        problem: The problem.
+        policy: As for ``evaluate``.
+        paths: The number of histories. Memory does not grow with it.
+        seed: The same seed gives the same histories, on any number of threads.
+        histories: How many of them to keep, as tables.
+        threads: By default, one a core.
+        progress: As for ``solve``.
+    """
+    paths, seed = count(paths, "paths", high=MOST_PATHS), count(seed, "seed", low=0)
+    if count(histories, "histories", low=0) > paths:
+        raise InputError(f"histories is {histories}, but paths is only {paths}. Keep fewer.")
+    found = resolve(problem, policy, threads, progress)
+    return simulate_policy(found, paths, seed, histories, threads, progress)
+
+
+def resolve(
+    problem: Problem, policy: PolicyLike, threads: int | None, progress: Progress
+) -> Policy:
+    """The policy that a name, a solution or a function stands for."""
+    checked_problem(problem)
+    if isinstance(policy, str):
+        if policy not in POLICIES:
+            raise unknown("policy", policy, POLICIES)
+        if policy != "optimal":
+            return _rule(problem, policy)
+        policy = solve(problem, threads=threads, progress=progress)
+    if isinstance(policy, Solution):
+        if not problem.same_as(policy.problem):
+            raise InputError(
+                "The solution belongs to a different problem. Solve this one, or write the "
+                "policy as a function of beliefs."
+            )
+        return policy.policy
+    if not callable(policy):
+        raise InputError(
+            f"policy is {policy!r}. Give one of {', '.join(POLICIES)}, a solution or a function."
+        )
+    return Custom(Dynamics(problem), policy)
+
+
+def _rule(problem: Problem, name: str, pace: float | None = None) -> Policy:
+    require(problem.terms, Rule.terms, f"The policy {name!r}", "Write it as a function.")
+    return Rule(Contest(problem, thrifty=False), name, pace=pace)

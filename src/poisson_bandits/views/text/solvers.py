@@ -1,0 +1,49 @@
+"""A solution as text."""
+
+import math
+
+from poisson_bandits.model.text import figure, listing, percent, with_error
+from poisson_bandits.solvers.solution import Solution
+from poisson_bandits.views.text.phrases import capital, move
+
+_NOTICEABLE = 1e-6  # of the stake
+
+
+def describe(solution: Solution) -> str:
+    problem = solution.problem
+    lines = [f"Value {with_error(solution.value, solution.error)} (method: {solution.method})"]
+    if solution.method == "approximate":
+        lines.append(f"That is the best plan's value. This plan earns {solution.earned}.")
+    if problem.stake:
+        lines.append(
+            f"Never learning is worth {figure(problem.never_learning, 6)} and full information "
+            f"{figure(problem.full_information, 6)}. {captured(solution)}"
+        )
+    if solution.cutoff is not None and 0 < solution.cutoff < 1:
+        risky = next(project.name for project in problem.projects if project.uncertain)
+        lines.append(f"Cutoff: run {risky} while its belief is above {percent(solution.cutoff)}.")
+    ties = listing([f"{tie.role} {tie.project or 'nothing'}" for tie in solution.ties], "or")
+    parts = [problem.note, "\n".join(lines), str(solution.plan)]
+    parts.append(ties and f"A tie: within the error, it is as good to {ties} first.")
+    return "\n\n".join(filter(None, parts))
+
+
+def headline(solution: Solution) -> str:
+    return capital(f"{move(solution.plan.first_move, solution.problem)}.")
+
+
+def captured(solution: Solution) -> str:
+    """How much of the gain from learning the plan captures."""
+    problem = solution.problem
+    if solution.method != "approximate":
+        share = (solution.value - problem.never_learning) / (problem.stake or math.inf)
+        return f"The plan gains {percent(round(share, 3))} of the difference."
+    sure, attainable = (bound - problem.never_learning for bound in solution.bounds())
+    if attainable <= _NOTICEABLE * problem.stake + 20 * problem.yardsticks.rounding:
+        return "No plan can gain noticeably from learning."
+    share = math.trunc(1000 * sure / attainable) / 1000
+    odds = f" (at {solution.confidence:.2%} confidence)" if solution.confidence else ""
+    return (
+        f"The best plan gains at most {percent(attainable / problem.stake)} of the "
+        f"difference, and this one is sure to capture {percent(share)} of that{odds}."
+    )

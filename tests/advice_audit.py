@@ -1,0 +1,267 @@
+"""Every claim of the advice, checked by solving again or by simulation.
+
+Tests run a slice, and benchmarks/advice.py runs thousands.
+"""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+import poisson_bandits as pb
+from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.policies.action import Move
+from poisson_bandits.solvers.lattice.options import scores_at_start
+from poisson_bandits.solvers.lattice.shortlist import Effort, shortlist, size
+from poisson_bandits.solvers.lattice.sizes import finest_within
+from poisson_bandits.solvers.lattice.tables import Tables
+from poisson_bandits.views.text.phrases import rounded_towards
+
+LATE_LOSS = 0.01  # of the stake: the most by which a later instruction may trail the best move
+
+
+def again(problem, keep=(), move=None):
+    """The scores of the first moves, from a solve with several times the advice's own states.
+
+    Where a move is given and a smaller lattice shows it far ahead, that will do.
+    """
+    if problem.entanglement == 1:
+        return pb.solve(problem).working.outlook.scores
+    if move and (quick := on_a_lattice(problem, keep, 2e5, 5)).lead(move) > 3 * quick.noise:
+        return quick
+    if len(Contest(problem).contenders) <= 2:
+        return pb.solve(problem, threads=1).working.outlook.scores
+    return on_a_lattice(problem, keep, 2.5e6, 7)
+
+
+def on_a_lattice(problem, keep, states, least):
+    contest, omitted = Contest(problem), 0.0
+    if size(contest, contest.contenders, least) > states:
+        kept = [z for z in contest.contenders if contest.ranked[z].name in keep][:4]
+        fits = lambda projects: size(contest, projects, least) <= states  # noqa: E731
+        projects, omitted = shortlist(contest, fits, Effort(5, states / 100), kept)
+        contest = contest.among(projects)
+    resolution = min(finest_within(contest, states), 256)
+    noise = 0.25 * contest.stake / resolution**2 + omitted
+    return scores_at_start(Tables(contest, resolution), noise)
+
+
+class Audit:
+    """``checked`` and ``failed`` count the claims of each kind."""
+
+    def __init__(self, problem):
+        self.problem, self.checked, self.failed, self.notes = problem, Counter(), Counter(), []
+        self.solution = pb.solve(problem, threads=1)
+        self.plan, self.stake = self.solution.plan, self.solution.working.stake
+        # An approximate plan is only claimed to be within its gap of the best.
+        gap = 2 * self.solution.error * (self.solution.method == "approximate")
+        self.slack = gap + 1e-9 * (problem.stake + abs(problem.never_learning))
+        self.advice = pb.advise(self.solution, threads=1)
+        self.until = self.advice.ending.time if self.advice.ending else math.inf
+        self.first_move()
+        self.later_moves()
+        self.cost_limits()
+        self.gains_and_endings()
+        self.break_evens()
+
+    def record(self, kind, holds, note=""):
+        self.checked[kind] += 1
+        if not holds:
+            self.failed[kind] += 1
+            self.notes.append(f"{kind}: {note}")
+
+    def lead(self, problem, move):
+        """A move's lead, and the doubt about it."""
+        scores = again(problem, (*move.investigate, *move.run), move)
+        return scores.lead(move), scores.noise + self.slack
+
+    def first_move(self):
+        today, others = self.plan.first_move, self.advice.alternatives
+        scores = again(self.problem, (*today.investigate, *today.run))
+        doubt, tied = scores.noise + self.slack, [other for other in others if other.tied]
+        taken = {(role, name) for role in Move._fields for name in getattr(today, role) or [""]}
+        taken |= {
+            (role, name)
+            for o in tied
+            for role in Move._fields
+            for name in getattr(o.move, role) or [""]
+        }
+        best = {
+            (role, name) for role in Move._fields for name in getattr(scores.best, role) or [""]
+        }
+        self.record("first move", best <= taken or scores.lead(today) >= -doubt / 2, scores.best)
+        self.record("ties", set(tied) == set(self.solution.ties))
+        for other in others:
+            lead, doubt = self.lead(self.problem, other.move)
+            if other.tied:
+                self.record("ties", lead >= -3 * (doubt + self.solution.error), (other, lead))
+                self.record("ties", other.loss >= -other.error - self.solution.error, other)
+            else:
+                self.record("ties", lead <= doubt, (other, lead))
+        losing = [other for other in others if not other.tied]
+        if losing and self.solution.method != "approximate" and self.plan[0].end > losing[0].spell:
+            other = losing[0]
+            value, noise = self.after_spell(other.move, other.spell)
+            loss = self.solution.value - value
+            allowed = other.error + noise + self.solution.error + 0.02 * other.loss + self.slack
+            self.record("runner-up", abs(loss - other.loss) <= allowed, (other, loss))
+
+    def after_spell(self, move, spell):
+        """The value of holding a move for a spell, by Gauss's rule over when news comes."""
+        problem, rate, tied = self.problem, self.problem.discount_rate, self.problem.entanglement
+        shares = Counter({move.run[0]: tied})
+        shares.update(dict.fromkeys(move.investigate, 1 - tied))
+        cost = sum((1 - tied) * problem.project(name).attention_cost for name in move.investigate)
+        doubts = [problem.project(n) for n in shares if problem.project(n).uncertain]
+
+        def silent(time):
+            weight = math.exp(-rate * time) * math.prod(
+                p.prior * math.exp(-p.good_rate * shares[p.name] * time)
+                + p.doubt * math.exp(-p.bad_rate * shares[p.name] * time)
+                for p in doubts
+            )
+            return problem.after(explored={p.name: shares[p.name] * time for p in doubts}), weight
+
+        then, weight = silent(spell)
+        end = again(then)
+        value = weight * end.value
+        for node, width in zip(*np.polynomial.legendre.leggauss(3), strict=True):
+            then, weight = silent(spell * (node + 1) / 2)
+            gain = rate * (then.project(move.run[0]).expected_reward - cost)
+            for p in (then.project(doubt.name) for doubt in doubts):
+                hazards = {"good": p.prior * p.good_rate, "bad": p.doubt * p.bad_rate}
+                for verdict, hazard in hazards.items():
+                    if hazard * shares[p.name]:
+                        gain += (
+                            shares[p.name]
+                            * hazard
+                            * again(then.after(news={p.name: verdict})).value
+                        )
+            value += spell * width / 2 * weight * gain
+        return value, end.noise
+
+    def later_moves(self):
+        plan, far = self.plan, 3 / self.problem.discount_rate
+
+        def holds(kind, problem, move, note):
+            lead, doubt = self.lead(problem, move)
+            self.record(
+                kind, lead >= -LATE_LOSS * self.stake - doubt, (note, lead / (self.stake or 1))
+            )
+
+        def times(start, end):
+            end = min(end, self.until, start + far)
+            return [start + part * (end - start) for part in (0.05, 0.45, 0.95) if start < end]
+
+        for phase in plan:
+            for time in times(phase.start, phase.end):
+                holds("steps until the review", plan.problem_at(time), phase.move, (phase, time))
+        for rule in self.advice.rules:
+            for time in times(rule.start, rule.end):
+                if plan.at(time).explore[rule.project]:
+                    then = plan.problem_at(time).after(news={rule.project: rule.verdict})
+                    holds("verdict rules", then, Move(rule.run, rule.investigate), (rule, time))
+
+    def cost_limits(self):
+        def waiting(problem, cost):
+            uncertain = [p for p in problem.projects if p.uncertain]
+            costs = {f"{p.name}.attention_cost": max(p.attention_cost, cost) for p in uncertain}
+            scores = again(problem.replace(costs))
+            return scores.lead_of_waiting(), scores.noise + self.slack
+
+        if limit := self.advice.break_even_cost:
+            printed = float(rounded_towards(limit.value + limit.error, 1).replace(",", ""))
+            for cost in (printed, 3 * printed):
+                lead, doubt = waiting(self.problem, cost)
+                self.record("cost limits", lead >= -doubt, (limit, lead))
+            lead, doubt = waiting(self.problem, max(limit.value - limit.error, 0))
+            self.record("cost limits", lead <= doubt, (limit, lead))
+        if (ending := self.advice.ending) and ending.cost and ending.cost.value > ending.cost.error:
+            then = self.plan.problem_at(self.plan[-1].start)
+            cost = ending.cost.value - ending.cost.error
+            scores = again(then.replace({f"{n}.attention_cost": cost for n in ending.projects}))
+            self.record(
+                "cost limits", scores.lead_of_waiting() <= scores.noise + self.slack, ending
+            )
+
+    def gains_and_endings(self):
+        problem, gain = self.problem, self.advice.gain_over_never_learning
+        run = pb.simulate(problem, self.solution, paths=20_000, seed=7, histories=6, threads=1)
+        # What is too rare to be drawn leaves no trace in the standard error.
+        allowed = gain.error + 5 * run.stderr + 5e-4 * self.stake + self.slack
+        self.record(
+            "gains", abs(run.mean - problem.never_learning - gain.value) <= allowed, run.mean
+        )
+        over = self.advice.gain_over_investigating_what_you_run
+        if problem.entanglement < 1 and over.error:
+            rule = pb.evaluate(problem, "gittins", paths=2**12, seed=3, threads=1)
+            beats = self.solution.earned.value - rule.value
+            self.record("gains", over.value - over.error <= beats + rule.error + self.slack, over)
+            if "attention_cost" not in problem.terms and "needs_proof" not in problem.terms:
+                self.record(
+                    "gains", abs(over.value - beats) <= over.error + rule.error + self.slack
+                )
+        for history in run.histories:
+            news = [k for k, event in enumerate(history.events) if event.news]
+            silent = history.events[: news[0] if news else None]
+            steps = [(e.time, e.run, e.investigate) for e in silent]
+            planned = [(p.start, p.run, p.investigate) for p in self.plan]
+            planned = planned[: len(steps)] if news else planned
+            same = len(steps) == len(planned) and all(
+                math.isclose(a[0], b[0]) and a[1:] == b[1:]
+                for a, b in zip(steps, planned, strict=True)
+            )
+            self.record("endings", same, (steps, planned))
+            if (
+                len(news) == 1
+                and self.problem.ordered.index(problem.project(history.events[news[0]].news[0]))
+                in self.solution.policy.watched
+            ):
+                event = history.events[news[0]]
+                rest = self.plan.after_news(*event.news, time=event.time)
+                self.record("endings", rest[-1].run == history.events[-1].run, (history, rest))
+
+    def break_evens(self):
+        problem, today = self.problem, self.plan.first_move
+        varied = pb.sensitivity(self.solution, threads=1)
+        at_first = again(problem, (*today.investigate, *today.run))
+        trailing = min(at_first.lead(today), 0.0)
+        for effect in varied.effects:
+            entry = effect.input
+            keep = (entry.project, *today.investigate, *today.run)
+            for found, end in zip((effect.below, effect.above), entry.range, strict=True):
+                if end == entry.value:
+                    continue
+                sign, limits = np.sign(end - entry.value), sorted((entry.value, end))
+                inner = end if found is None else np.clip(found.value - sign * found.error, *limits)
+                scores = again(entry.set(problem, float(inner)), keep, today)
+                # Where none is found, the move holds to within the default error of a solve.
+                doubt = (
+                    scores.noise
+                    + self.slack
+                    + (found is None)
+                    * 3
+                    * max(self.solution.error, 2 * scores.noise, 1e-5 * scores.contest.stake)
+                )
+                lead = scores.lead(today) - trailing
+                self.record("before a break-even", lead >= -doubt, (entry.key, found, lead, doubt))
+                if found:
+                    outer = np.clip(found.value + sign * found.error, *limits)
+                    scores = again(entry.set(problem, float(outer)), keep)
+                    doubt, lead = scores.noise + self.slack, scores.lead(today)
+                    self.record("past a break-even", lead <= doubt / 2, (entry.key, found, lead))
+                    lead = scores.lead(Move(found.run, found.investigate))
+                    self.record(
+                        "move past a break-even",
+                        lead >= -3 * doubt,
+                        (entry.key, found, lead, doubt),
+                    )
+        for effect in varied.effects[:3]:
+            for end, value in zip(effect.swing, effect.values, strict=True):
+                scores = again(effect.input.set(problem, end), (effect.input.project,))
+                allowed = effect.error + scores.noise + 2 * self.slack
+                self.record(
+                    "tornado",
+                    abs(scores.value - value) <= allowed,
+                    (effect.input.key, value, effect.error, scores.value),
+                )
