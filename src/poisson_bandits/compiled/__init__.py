@@ -8,12 +8,24 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Division by zero gives inf, and a*b+c may be fused. Nothing else about IEEE arithmetic is relaxed.
 _ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's cache, except that a kernel which cannot be saved, as on a full disk, still runs."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            with contextlib.suppress(OSError):
+                self.flush()  # the index is written first, and may now name an older file
 
 
 def formula(function: Function) -> Function:
@@ -29,7 +41,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += f"_{_source_digest()}"
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_ARITHMETIC)(function)
     with contextlib.suppress(RuntimeError):  # nowhere to write: run uncached
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)  # as enable_caching does with its own class
     return cast(Function, dispatcher)
 
 
