@@ -85,7 +85,7 @@ def test_bad_text(text, content, message):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("a.xlsx", "cannot be read as a workbook"), ("a.toml", "line 1"), ("a.ods", "Save a table")],
+    [("a.xlsx", "cannot be read as a workbook"), ("a.toml", "line 1"), ("a.pdf", "Save a table")],
 )
 def test_the_wrong_kind_of_file(text, name, message):
     with pytest.raises(InputError, match=message):
@@ -160,3 +160,44 @@ def test_one_accent_in_a_short_windows_file(text, name):
 def test_a_western_file_is_read_as_western(text, name):
     content = f"name;prior;reward;verdict time\nCafé;100%;100;\n{name};35%;300;2 years\n"
     assert read(text(content, "cp1252")).names == ("Café", name)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1250", ("Stara linia", "Nowa linia w Łodzi", "Podwykonawca zewnętrzny")),
+        ("cp1251", ("Старая линия", "Новая линия", "Подрядчик")),
+        ("cp1253", ("Παλιά γραμμή", "Νέα γραμμή", "Εργολάβος")),
+        ("cp1254", ("Eski hat", "Yeni üretim hatt\u0131", "Taşeron")),
+        ("cp950", ("舊生產線", "新生產線", "外包")),
+        ("cp932", ("旧ライン", "新ライン", "外注")),
+        ("gbk", ("旧生产线", "新生产线", "外包")),
+        ("cp949", ("기존 라인", "신규 라인", "외주")),
+    ],
+)
+def test_other_windows_code_pages(text, encoding, names):
+    content = "name;prior;reward\r\n" + "".join(f"{name};1;1200\r\n" for name in names)
+    assert read(text(content, encoding)).names == names
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ";", "\t", "|"])
+@pytest.mark.parametrize("name", ["'Fast'", "Pat's", '5" pipe', "~a\\", "a: b"])
+def test_punctuation_is_only_text(text, separator, name):
+    rows = [
+        ["name", "prior", "reward", "notes"],
+        [name, "1", '"1,200.5"', "\"Pat's guess, not Lee's; see | below\""],
+        ["B", "1", "3", ""],
+    ]
+    found = read(text("\n".join(map(separator.join, rows))))
+    assert found.projects == (Project.safe(name, reward=1200.5), Project.safe("B", reward=3))
+
+
+def test_accents_in_toml_match_those_in_a_log(text):
+    entry = '[[projects]]\nname = "Cafe\u0301"\nprior = 0.5\nreward = 1\nverdict_time = 1'
+    log = text("project,duration,verdict\nCafé,,Good.")
+    assert read(text(entry, name="a.toml"), log=log).project("Café").prior == 1
+
+
+def test_a_verdict_is_never_taken_for_a_second_row_of_the_header(text):
+    with pytest.raises(InputError, match="Row 2"):
+        read(text(PLAIN), log=text("project,duration,verdict\n,,good", name="log.csv"))

@@ -77,7 +77,7 @@ def test_bad_toml(file, old, new, message):
 def test_toml_needs_no_table_library():
     script = (
         "import sys, poisson_bandits as pb; pb.load('example:giving');"
-        "assert not {'clevercsv', 'openpyxl'} & set(sys.modules)"
+        "assert not {'clevercsv', 'python_calamine'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -111,7 +111,7 @@ def test_expected_reward_allows_for_the_bad_outcome():
         (headed("reward", "reward ($000)", 5) | {"bad reward": 1}, ANNUAL, "thousands"),
         (row("reward", expected_reward=5, prior=0), ANNUAL, "cannot come from"),
         (row(bad_rewrd=1), ANNUAL, "Did you mean 'bad_reward'"),
-        (row(cost=1), ANNUAL, "Did you mean 'attention_cost'"),
+        (row(cost=1), ANNUAL, "head it 'attention cost'"),
         (row(entanglement=1), ANNUAL, "--entanglement"),
         (row(Reward=1), ANNUAL, "Two columns"),
     ],
@@ -136,7 +136,7 @@ def test_one_message_names_every_bad_cell():
 
 def test_the_labels_of_the_advice_are_headings():
     labelled = {"Option": "A", "Chance": "35%", "If good": 1200, "payoff if bad": -5}
-    labelled |= {"Mean time to a verdict": "18 months", "Study cost": 7}
+    labelled |= {"Mean time to a verdict": "18 months", "Study cost (per year)": 7}
     assert from_rows([labelled], **ANNUAL) == from_rows(
         [row(bad_reward=-5, attention_cost=7)], **ANNUAL
     )

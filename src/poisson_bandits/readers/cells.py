@@ -1,31 +1,23 @@
 """One value as it was given, where it stood, and what its heading's remark says about it."""
 
 import contextlib
-import re
 import reprlib
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from poisson_bandits.model.checks import InputError
-from poisson_bandits.readers.quantities import Quantity, hundredth, plain, quantity
-from poisson_bandits.readers.units import unit_named
+from poisson_bandits.readers.quantities import Formatted, Quantity, hundredth, plain, quantity
+from poisson_bandits.readers.remarks import Remark
 
 _MOST_FAULTS = 200
-_NOTHING = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "na"}
-_ADVERBS = {
-    "annual": "year",
-    "annually": "year",
-    "yearly": "year",
-    "pa": "year",
-    "quarterly": "quarter",
-    "monthly": "month",
-    "weekly": "week",
-    "daily": "day",
-    "hourly": "hour",
-}
+NOTHING = {"", "-", "n/a", "na"}
+NO = ("false", "no", "n", "0", "0.0", "\N{BALLOT BOX}")
+YES = ("true", "yes", "y", "1", "1.0", "x", *"✓✔☑☒")
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 60
 quoted = _brief.repr
+NO_REMARK = Remark()
 
 
 @dataclass(frozen=True)
@@ -34,22 +26,34 @@ class Unreadable:
 
     reason: str
 
+    @classmethod
+    def error(cls, shown: str) -> "Unreadable":
+        return cls(f"the cell shows the error {quoted(shown)}. Correct its formula.")
+
+
+def tidy(value: object) -> object:
+    """Text without stray spaces, line breaks and invisible marks, its accents in one form."""
+    if not isinstance(value, str):
+        return value
+    return " ".join(unicodedata.normalize("NFC", value).split()).strip("\ufeff\u200b ")
+
 
 @dataclass(frozen=True)
 class Cell:
     value: object
     field: str
     where: str
-    remark: str = ""  # what stood in brackets in the heading, in lower case
+    remark: Remark = NO_REMARK
     decimal_mark: str | None = None
     whole_percents: bool = False  # the column holds a bare number above 1
+    label: str = ""  # the words of the heading, run together
 
     @property
     def blank(self) -> bool:
         """Whether it is empty, or says "does not apply". A name can be any text."""
         if not isinstance(self.value, str):
             return self.value is None
-        return not self.word if self.field in ("name", "project") else self.word in _NOTHING
+        return not self.word if self.field in ("name", "project") else self.word in NOTHING
 
     @property
     def word(self) -> str:
@@ -59,6 +63,8 @@ class Cell:
         """A name. A spreadsheet holds the name 2024 as a number."""
         if isinstance(self.value, str):
             return self.value
+        if isinstance(self.value, Formatted) and self.value.meaning.percent:
+            return self.value.shown
         if isinstance(self.value, bool) or not isinstance(self.value, int | float):
             raise InputError("is not text. Type it as text.")
         return str(self.value).removesuffix(".0")
@@ -66,7 +72,7 @@ class Cell:
     def quantity(self, decimal_mark: str | None = None) -> Quantity:
         """The number. Under a heading such as "prior (%)", a bare 35 is 35%."""
         found = quantity(self.value, decimal_mark or self.decimal_mark)
-        if found.percent or not re.search(r"^\W*(in )?(%|per ?cent)", self.remark):
+        if found.percent or not self.remark.percent:
             return found
         if 0 < abs(found.value) <= 1 and not self.whole_percents:
             raise InputError(
@@ -86,20 +92,17 @@ class Cell:
         return found.value
 
     def flag(self) -> bool:
-        if self.word in ("true", "yes", "y", "1", "1.0", "x"):
+        if self.word in YES:
             return True
-        if self.word in ("false", "no", "n", "0", "0.0"):
+        if self.word in NO:
             return False
         raise InputError("is neither true nor false. Write true or false, or yes or no.")
 
     def heading_unit(self) -> str | None:
         """The unit of time in a remark such as "months" or "per year, if good"."""
-        words = re.findall(r"[^\W\d]+", self.remark.replace("p.a", "pa"))
-        units = {unit for word in words if (unit := unit_named(word) or _ADVERBS.get(word))}
-        counted = any(map(unit_named, re.findall(r"\d[ -]?([a-z]+)", self.remark)))
-        if len(units) > 1 or counted:
+        if self.remark.unclear:
             raise InputError("has no unit, and its heading does not give one clearly. Add one.")
-        return next(iter(units), None)
+        return next(iter(self.remark.units), None)
 
 
 Row = dict[str, Cell]

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -14,11 +13,6 @@ from poisson_bandits.readers.units import NO_UNIT, SECONDS, convert, option
 
 PAYOFFS = ("reward", "expected_reward", "bad_reward", "attention_cost")
 NEVER = ("never", "inf", "infinity", "infinite", "∞")
-_NOT_A_FLOW = re.compile(r"\b(npv|present value|total|lifetime|one.off|lump)\b")
-_EACH = re.compile(
-    r"(\b(per|each|a) |/ ?)(study|trial|test|experiment|investigation|audit|verdict|pilot)"
-    r"|\b(each|once|one.time|up.?front)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -38,7 +32,7 @@ class Clock:
         if cell.word in NEVER:
             return math.inf
         found = cell.quantity()
-        if found.percent or found.currency or found.per or found.value < 0:
+        if found.percent or found.currency or found.scale or found.per or found.value < 0:
             raise InputError("is not a length of time. Write it like '18 months'.")
         if found.value == 0:
             return 0.0
@@ -65,12 +59,13 @@ class Clock:
             raise InputError(f"is a time. Write a payoff like '1200 per {found.unit}'.")
         if found.value < 0 and cell.field == "attention_cost":
             raise InputError("is negative. Give a cost of 0 or more.")
-        if found.value and not re.search(r"\bnot\b", cell.remark):
-            each = cell.field == "attention_cost" and _EACH.search(cell.remark)
-            if (each or _NOT_A_FLOW.search(cell.remark)) and not cell.heading_unit():
-                raise InputError("is headed as a lump sum. Give the amount per unit of time.")
-            if cell.field == "reward" and re.search(r"\bexpected\b(?!.*\bif\b)", cell.remark):
-                raise InputError("is headed as expected. Head the column expected_reward.")
+        titled = cell.remark.nearby
+        bare = found.value and not (found.per or cell.heading_unit())
+        if bare and titled and self.payoffs_per and self.payoffs_per not in titled:
+            raise InputError(
+                f"would be read as per {self.payoffs_per}, but the text above the table says per "
+                f"{min(titled)}. Head the column like '{cell.field} (per {min(titled)})'."
+            )
         return self._per_unit(cell, found, self.payoffs_per)
 
     def conversion_note(self, cells: Iterable[Cell]) -> str:

@@ -6,16 +6,9 @@ from pathlib import Path
 
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.readers.cells import Cell, Faults
+from poisson_bandits.readers.columns import COSTS
 from poisson_bandits.readers.files import naming, read_table
 from poisson_bandits.readers.settings import typed
-from poisson_bandits.readers.tables import Layout
-
-COSTS = Layout(
-    columns=("level", "cost"),
-    required=("level", "cost"),
-    most_rows=10_000,
-    synonyms={"entanglement": "level", "alpha": "level"},
-)
 
 
 def read_costs(path: str | os.PathLike[str]) -> dict[float, float]:

@@ -1,25 +1,32 @@
 """Opening files: the limits on size, and the table in a text file or a workbook."""
 
 import contextlib
+import csv
+import io
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.text import listing
 from poisson_bandits.readers.cells import Faults, Row
-from poisson_bandits.readers.tables import Grid, Layout, find_table, read_rows
+from poisson_bandits.readers.columns import Layout
+from poisson_bandits.readers.header import Grid, find_table, no_header
+from poisson_bandits.readers.tables import read_rows
 
 MOST_BYTES = 10_000_000
 NO_SHEETS = "Only a workbook has sheets. Leave out --sheet (sheet=)."
 _TEXT_TABLES = (".csv", ".tsv", ".txt")
-# With more to choose from, the detector often takes a short Western file for DOS or Cyrillic text.
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+# Unicode and Windows' code pages. With more to choose from, short files are mistaken more often.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp932", "cp949", "gb18030"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("cp932", "cp949", "gb18030", "big5"),
 )
+_SEPARATORS = ",;\t| "  # in order of preference
 _SAMPLE = 20_000  # characters from which the separator is found
 
 
@@ -51,33 +58,23 @@ def read_table(
 ) -> dict[str, Row]:
     """The rows of the one table of that layout in a text file or a workbook."""
     _check_size(path)
-    with _grids(path) as (grids, separator):
-        if sheet is not None:
-            if "" in grids:
-                raise InputError(NO_SHEETS)
-            if sheet not in grids:
-                raise unknown("sheet", sheet, grids)
-            grids = {sheet: grids[sheet]}
-        tables = {
-            name: found for name, grid in grids.items() if (found := find_table(grid, layout))
-        }
-        if not tables:
-            raise InputError(
-                f"No header was found. One row must name the columns, among them "
-                f"{listing(layout.required)}, and the rows below it hold the values."
-            )
-        complete = [
-            name
-            for name, table in tables.items()
-            if set(layout.required) <= set(map(layout.column, table.header))
-        ]
-        if len(complete) > 1:
-            raise InputError(
-                f"The sheets {listing([repr(name) for name in complete])} each hold such a table. "
-                "Keep one, or choose the scenario's with --sheet NAME (sheet=NAME)."
-            )
-        name = next(iter(complete or tables))
-        return read_rows(tables[name], layout, faults, separator=separator)
+    grids, separator = _grids(path, layout)
+    if sheet is not None:
+        if "" in grids:
+            raise InputError(NO_SHEETS)
+        if sheet not in grids:
+            raise unknown("sheet", sheet, grids)
+        grids = {sheet: grids[sheet]}
+    tables = {name: found for name, grid in grids.items() if (found := find_table(grid(), layout))}
+    if not tables:
+        raise no_header((grid() for grid in grids.values()), layout)
+    complete = [name for name, table in tables.items() if table.has_required(layout)]
+    if len(complete) > 1:
+        raise InputError(
+            f"The sheets {listing([repr(name) for name in complete])} each hold such a table. "
+            "Keep one, or choose the scenario's with --sheet NAME (sheet=NAME)."
+        )
+    return read_rows(tables[next(iter(complete or tables))], layout, faults, separator=separator)
 
 
 def _check_size(path: Path) -> None:
@@ -88,32 +85,46 @@ def _check_size(path: Path) -> None:
         raise InputError(f"The file has {size:,} bytes, and the limit is 10 MB.")
 
 
-@contextlib.contextmanager
-def _grids(path: Path) -> Iterator[tuple[dict[str, Grid], str]]:
-    """Each sheet's rows, read on demand, and the separator. Text is one sheet with no name."""
+def _grids(path: Path, layout: Layout) -> tuple[Mapping[str, Callable[[], Grid]], str]:
+    """What gives each sheet's rows, and the separator. Text is one sheet with no name."""
     suffix = path.suffix.lower()
-    if suffix == ".xlsx":
+    if suffix in _WORKBOOKS:
         from poisson_bandits.readers.workbook import sheets
 
-        with sheets(path) as grids:
-            yield grids, ""
-    elif suffix in _TEXT_TABLES:
-        import chardet
-        import clevercsv
-        from clevercsv.exceptions import NoDetectionResult
-
-        encoding = chardet.detect(path.read_bytes(), include_encodings=_ENCODINGS)["encoding"]
-        try:
-            dialect = clevercsv.detect_dialect(path, num_chars=_SAMPLE, encoding=encoding)
-            separator = dialect.delimiter if dialect else None
-            yield {"": clevercsv.stream_table(path, dialect, encoding)}, separator or ""
-        except (UnicodeError, clevercsv.Error, NoDetectionResult) as error:
-            raise InputError(
-                f"This cannot be read as a table ({str(error) or 'no separator was found'}). "
-                "Save it again as CSV UTF-8."
-            ) from None
-    else:
+        return sheets(path, wanted=lambda grid: find_table(grid, layout) is not None), ""
+    if suffix not in _TEXT_TABLES:
         raise InputError(
-            f"Files ending in {suffix!r} are not read here. Save a table as .csv, .tsv, .txt or "
-            ".xlsx. A scenario may also be .toml."
+            f"Files ending in {suffix!r} are not read here. Save a table as "
+            f"{listing(_TEXT_TABLES + _WORKBOOKS, 'or')}. A scenario may also be .toml."
         )
+
+    import chardet
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    data = path.read_bytes()
+    with _as_text():
+        found = chardet.detect(data, include_encodings=_ENCODINGS, compat_names=False)
+        text = data.decode(found["encoding"] or "utf-8")
+        dialects = [SimpleDialect(separator, '"', "") for separator in _SEPARATORS]
+        scores = ConsistencyDetector().compute_consistency_scores(text[:_SAMPLE], dialects)
+    separator = max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter or ""
+
+    def rows() -> Iterator[list[str]]:
+        with _as_text():
+            lines = io.StringIO(text, newline="")
+            yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+    return {"": rows}, separator
+
+
+@contextlib.contextmanager
+def _as_text() -> Iterator[None]:
+    from clevercsv import Error
+
+    try:
+        yield
+    except (UnicodeError, csv.Error, Error) as error:
+        raise InputError(
+            f"This cannot be read as a table ({error}). Save it again as CSV UTF-8."
+        ) from None

@@ -1,6 +1,7 @@
 """``load``: from a file to a checked problem."""
 
 import os
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.problem import MAX_PROJECTS, Problem
 from poisson_bandits.readers.cells import Faults, Row, quoted
+from poisson_bandits.readers.columns import PROJECTS
 from poisson_bandits.readers.examples import PREFIX, example_path
 from poisson_bandits.readers.files import NO_SHEETS, naming, read_table, read_toml
 from poisson_bandits.readers.log import after_log, read_log
-from poisson_bandits.readers.projects import FILLS
-from poisson_bandits.readers.rows import PROJECTS, assemble
+from poisson_bandits.readers.projects import FILLS, unknown_field
+from poisson_bandits.readers.rows import assemble
 from poisson_bandits.readers.settings import KEYS, typed
 
 
@@ -24,7 +26,7 @@ def load(
     sheet: str | None = None,
     **settings: Any,
 ) -> Problem:
-    """Read a scenario: a .toml, .csv, .tsv, .txt or .xlsx file, or a shipped ``"example:NAME"``.
+    """Read a scenario: a TOML file, a text table, a workbook, or a shipped ``"example:NAME"``.
 
     Args:
         path: The file. It is only ever read.
@@ -90,12 +92,14 @@ def _toml_rows(document: Mapping[str, Any]) -> dict[str, Row]:
         raise InputError(f"There are {len(entries)} projects, and the limit is {MAX_PROJECTS}.")
     rows = {}
     for number, entry in enumerate(entries, 1):
+        if isinstance(entry.get("name"), str):  # accents in one form, as in a table or a log
+            entry["name"] = unicodedata.normalize("NFC", entry["name"])
         where = f"Project {number}" + (f" ({quoted(entry['name'])})" if "name" in entry else "")
         for key in entry:
             if key in KEYS:
                 faults.add(f"{where}: {key} is a setting. Move it above the first [[projects]].")
             elif key not in FILLS:
-                faults.add(f"{where}: {unknown('key', key, FILLS)}")
+                faults.add(f"{where}: {unknown_field('key', key)}")
         rows[where] = {key: typed(value, key, f"{where}, {key}") for key, value in entry.items()}
     faults.check()
     return rows

@@ -9,21 +9,8 @@ from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.readers.cells import Cell, Faults, Row
 from poisson_bandits.readers.clock import Clock
+from poisson_bandits.readers.columns import LOG
 from poisson_bandits.readers.files import read_table
-from poisson_bandits.readers.tables import Layout
-
-LOG = Layout(
-    columns=("project", "duration", "share", "verdict"),
-    required=("project", "duration"),
-    expected=("share", "verdict"),
-    most_rows=10_000,
-    synonyms={
-        "name": "project",
-        "attention": "share",
-        "shareofattention": "share",
-        "verdictifany": "verdict",
-    },
-)
 
 
 def read_log(path: Path) -> dict[str, Row]:
@@ -68,9 +55,9 @@ def _verdict(cell: Cell | None, faults: Faults) -> str | None:
     if cell is None or cell.blank or cell.word in ("none", "no news"):
         return None
     with faults.reading(cell):
-        if cell.word not in ("good", "bad"):
+        if (verdict := cell.word.removesuffix(".")) not in ("good", "bad"):
             raise InputError("is not a verdict. Write good or bad, or leave it blank.")
-        return cell.word
+        return verdict
     return None
 
 

@@ -1,14 +1,17 @@
 """From rows of cells to projects."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.project import FIELDS, Project
 from poisson_bandits.model.text import listing
 from poisson_bandits.readers.cells import Cell, Faults, Row
 from poisson_bandits.readers.clock import PAYOFFS, Clock
+from poisson_bandits.readers.columns import PROJECTS, WHOLE_STUDY
+from poisson_bandits.readers.headings import hint
+from poisson_bandits.readers.money import currencies
+from poisson_bandits.readers.quantities import as_quantity
 
 # The fields of Project that each key fills.
 FILLS: dict[str, tuple[str, ...]] = {field: (field,) for field in FIELDS} | {
@@ -18,16 +21,17 @@ FILLS: dict[str, tuple[str, ...]] = {field: (field,) for field in FIELDS} | {
     "verdict_time": ("good_rate", "bad_rate"),
     "log_odds": ("prior",),
 }
-_SCALES = {
-    "thousands": r"\b(thousands?|k|000s?)\b",
-    "millions": r"\b(millions?|m|mm|mn)\b",
-    "billions": r"\b(billions?|bn)\b",
-}
 _REMEDIES = {
     "name": "Give each project a name.",
     "prior": "Give the chance that it is good, such as 35%, or 100% for a known option.",
-    "reward": "Give what it pays per unit of time if good, or its expected_reward.",
+    "reward": "Give what it pays per unit of time if good (no total), or its expected_reward.",
 }
+
+
+def unknown_field(kind: str, key: str) -> InputError:
+    """The error for a key of TOML, or a field of a change, that projects do not have."""
+    remedy = hint(key, PROJECTS)
+    return InputError(f"Unknown {kind} {key!r}. {remedy}") if remedy else unknown(kind, key, FILLS)
 
 
 def by_field(row: Row, faults: Faults) -> Row:
@@ -68,6 +72,7 @@ def read_projects(rows: Mapping[str, Row], clock: Clock, faults: Faults) -> list
                 f"{where}: an uncertain project needs {listing([f'{k}_rate' for k in unstated])}, "
                 f"or {time}. Give a rate (0 for never), or a time such as '18 months' or 'never'."
             )
+        _check_study_cost(row, faults)
         if faults.count == before:
             with faults.within(where):
                 projects.append(_project(row, values))
@@ -120,17 +125,28 @@ def _project(row: Row, values: dict[str, Any]) -> Project:
     return believed.replace(**{key: getattr(project, key) for key in FIELDS if key != "prior"})
 
 
+def _check_study_cost(row: Row, faults: Faults) -> None:
+    """Beside random news a cost is per unit of time, but by "study cost" most mean the total."""
+    cell = row.get("attention_cost")
+    if cell and cell.label == "studycost" and ("good_rate" in row or "bad_rate" in row):
+        found = as_quantity(cell.value)
+        if found and found.value and not (found.per or cell.remark.units):
+            faults.add(f"The column 'study cost' has two meanings. {WHOLE_STUDY}")
+
+
 def _check_money(cells: Iterable[Cell], faults: Faults) -> None:
     """Any unit of money will do, provided that all payoffs share it."""
     scales: dict[str, Cell] = {}
-    currencies: dict[str, Cell] = {}
+    signs: dict[str, Cell] = {}
     for cell in cells:
-        if re.search("[1-9]", cell.word):
-            named = (name for name, words in _SCALES.items() if re.search(words, cell.remark))
-            scales.setdefault(next(named, "ones"), cell)
-            if symbol := re.search(r"[$€£¥₹]", cell.word + cell.remark):
-                currencies.setdefault(symbol[0], cell)
-    for found in (scales, currencies):
-        if len(found) > 1:
-            places = [f"{unit} ({cell.where})" for unit, cell in found.items()]
-            faults.add(f"Payoffs are in {listing(places)}. Use one unit of money throughout.")
+        found, remark = as_quantity(cell.value), cell.remark
+        if found and found.value:
+            if remark.percent or not found.percent:
+                usual = "per cent" if remark.percent else "ones"
+                scales.setdefault(found.scale or remark.scale or usual, cell)
+            for sign in filter(None, [found.currency, remark.currency]):
+                signs.setdefault(sign.upper(), cell)
+    mixed = signs and not frozenset.intersection(*(currencies(sign.lower()) for sign in signs))
+    for units in [scales] * (len(scales) > 1) + [signs] * bool(mixed):
+        places = [f"{unit} ({cell.where})" for unit, cell in units.items()]
+        faults.add(f"Payoffs are in {listing(places)}. Use one unit of money throughout.")

@@ -11,18 +11,20 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from poisson_bandits.model.checks import LARGEST, InputError
+from poisson_bandits.readers.money import CURRENCY
 from poisson_bandits.readers.units import SECONDS, unit_named
 
 _LONGEST = 100  # characters; this also bounds the patterns' backtracking
-_CURRENCY = r"(?:us|[acr])?\$|[€£¥₹₩₽₺₪₦]|\b(?:usd|eur|gbp|chf|jpy|cad|aud|inr|cny|kr)\b"
+# ¤ stands for any currency.
 _QUANTITY = re.compile(
-    rf"""(?P<sign>[-+])?\ ?(?P<before>{_CURRENCY})?\ ?(?P<inner>[-+])?(?P<open>\()?
-    (?P<symbol>{_CURRENCY})?(?P<digits>[.,]?[0-9](?:[0-9.,'\ ]*[0-9])?\.?)
+    r"""(?P<sign>[-+])?\ ?¤?\ ?(?P<inner>[-+])?\ ?(?P<open>\()?
+    ¤?\ ?(?P<digits>[.,]?[0-9](?:[0-9.,'\ ]*[0-9])?\.?)
     (?:e(?P<power>[-+]?[0-9]+))?
-    \ ?(?P<percent>%)?(?P<after>{_CURRENCY})?(?(open)\))(?P<trailing>-)?
+    \ ?(?P<percent>%)?¤?(?(open)\))(?P<trailing>-)?
     \ ?(?:(?P<per>/\ ?|per\ |an?\ )?(?P<unit>[a-z]+)\.?)?""",
     re.VERBOSE,
 )
+_CURRENCY = re.compile(CURRENCY)
 _LAYOUTS = {
     mark: re.compile(
         rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<gap>[{group} '])(?:[0-9]{{3}}(?P=gap))*[0-9]{{3}}"
@@ -32,7 +34,8 @@ _LAYOUTS = {
 }
 # Full-width forms and typographic signs. NFKC would do this, but would also turn 10² into 102.
 _PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\u2019": "'"}
+    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{EM DASH}": "-", "\u2019": "'"}
+    | {"￥": "¥", "￡": "£", "￦": "₩", "\u200e": "", "\u200f": ""}
 )
 _NOT_A_NUMBER = "is not a number. Write it in full, such as 1200, 0.35 or 35%."
 
@@ -46,6 +49,20 @@ class Quantity:
     currency: str | None = None
     unit: str | None = None  # "18 months"
     per: str | None = None  # "40 per year"
+    scale: str | None = None  # "millions", which only a number format can give
+
+
+class Formatted(float):
+    """A workbook's number, whose format adds to its meaning: 35%, €1,200 or 18 months."""
+
+    meaning: Quantity
+    shown: str
+
+    def __repr__(self) -> str:
+        return self.shown
+
+    def __str__(self) -> str:
+        return float.__repr__(self)
 
 
 def quantity(given: object, decimal_mark: str | None = None) -> Quantity:
@@ -59,6 +76,8 @@ def quantity(given: object, decimal_mark: str | None = None) -> Quantity:
                 f"Write {large:g} or {small:.4f}."
             )
         found = readings.get(decimal_mark or "") or next(iter(readings.values()))
+    elif isinstance(given, Formatted):
+        found = given.meaning
     elif isinstance(given, numbers.Real | Decimal) and not isinstance(given, bool):
         found = Quantity(math.inf if isinstance(given, int) and given**2 > 1e200 else float(given))
     else:
@@ -66,6 +85,14 @@ def quantity(given: object, decimal_mark: str | None = None) -> Quantity:
     if not abs(found.value) <= LARGEST:
         raise InputError(f"is not a finite number of size {LARGEST:g} or less.")
     return found
+
+
+def as_quantity(given: object, decimal_mark: str | None = None) -> Quantity | None:
+    """The quantity, or None for anything else. By default a point is the decimal mark."""
+    try:
+        return quantity(given, decimal_mark or ".")
+    except InputError:
+        return None
 
 
 def shared_decimal_mark(values: Iterable[object], usual: str | None = None) -> str | None:
@@ -100,11 +127,16 @@ def hundredth(value: float) -> float:
 
 def _readings(text: str) -> dict[str, Quantity]:
     """The different things that the text can mean, by decimal mark."""
-    match = _QUANTITY.fullmatch(plain(text)) if len(text) <= _LONGEST else None
-    if match is None:
+    if len(text) > _LONGEST:
+        raise InputError(_NOT_A_NUMBER)
+    text = plain(text)
+    currencies = _CURRENCY.findall(text)
+    text = _CURRENCY.sub("¤", text)
+    # Accounts write a dash for zero, as in "$ -", and for no cents, as in "1200,-".
+    text = "¤0" if text.replace(" ", "") in ("¤-", "-¤") else re.sub(r"(?<=\d)[.,]--?", "", text)
+    if (match := _QUANTITY.fullmatch(text)) is None:
         raise InputError(_NOT_A_NUMBER)
     signs = [match[part] for part in ("sign", "inner", "open", "trailing") if match[part]]
-    currencies = [match[part] for part in ("before", "symbol", "after") if match[part]]
     if len(signs) > 1 or len(currencies) > 1:
         raise InputError(_NOT_A_NUMBER)
     unit = unit_named(match["unit"])

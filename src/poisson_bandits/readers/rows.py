@@ -1,49 +1,22 @@
 """From rows and settings to a problem. Tables, TOML and typed text all pass through here."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from poisson_bandits.model.checks import InputError, unknown
-from poisson_bandits.model.problem import MAX_PROJECTS, Problem
+from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import listing
-from poisson_bandits.readers.cells import Faults, Row
+from poisson_bandits.readers.cells import NO_REMARK, Faults, Row
 from poisson_bandits.readers.clock import Clock
-from poisson_bandits.readers.projects import FILLS, by_field, read_projects
+from poisson_bandits.readers.columns import PROJECTS
+from poisson_bandits.readers.header import Table
+from poisson_bandits.readers.headings import Stack
+from poisson_bandits.readers.projects import FILLS, by_field, read_projects, unknown_field
 from poisson_bandits.readers.settings import DISCOUNTS, read_settings, typed
-from poisson_bandits.readers.tables import Layout, Table, read_rows
+from poisson_bandits.readers.tables import read_rows
 
-# What the advice, the sensitivity and the app call the columns.
-_LABELS = {
-    "name": ("option",),
-    "prior": ("chance",),
-    "reward": ("if good", "payoff", "payoff if good", "reward if good"),
-    "bad_reward": ("if bad", "payoff if bad", "reward if bad"),
-    "expected_reward": ("expected", "expected payoff"),
-    "good_rate": ("good news rate",),
-    "bad_rate": ("bad news rate",),
-    "good_time": ("time to a good verdict", "time to good news"),
-    "bad_time": ("time to a bad verdict", "time to bad news"),
-    "verdict_time": ("time to a verdict", "mean time to a verdict"),
-    "attention_cost": ("study cost",),
-    "needs_proof": ("needs proof to run",),
-}
 _MOST_NAMED = 8
-PROJECTS = Layout(
-    columns=tuple(key for key in FILLS if key != "log_odds"),
-    required=("name", "prior"),
-    most_rows=MAX_PROJECTS,
-    synonyms={
-        label.replace(" ", ""): column for column, labels in _LABELS.items() for label in labels
-    },
-    telltales={
-        **dict.fromkeys(("cost", "costs"), "attention_cost"),
-        **dict.fromkeys(("proof", "proven", "proved"), "needs_proof"),
-        **dict.fromkeys(("bad", "downside", "fails", "failure"), "bad_reward"),
-        **dict.fromkeys(("good", "payoff", "payoffs"), "reward"),
-        **dict.fromkeys(("chance", "probability"), "prior"),
-        "verdict": "verdict_time",
-    },
-)
 
 
 def from_rows(rows: Iterable[Mapping[str, object]], **settings: Any) -> Problem:
@@ -56,7 +29,8 @@ def from_rows(rows: Iterable[Mapping[str, object]], **settings: Any) -> Problem:
     header = list(dict.fromkeys(key for _, record in records for key in record))
     lines = ((number, [record.get(key) for key in header]) for number, record in records)
     faults = Faults()
-    cells = read_rows(Table(header, lines), PROJECTS, faults) if header else {}
+    stacks = [Stack("", str(key), "") for key in header]
+    cells = read_rows(Table(stacks, lines), PROJECTS, faults) if header else {}
     return assemble(cells, {}, settings, {}, faults)[0]
 
 
@@ -106,12 +80,12 @@ def _held(rows: Iterable[Row], changes: Mapping[str, object]) -> Iterator[str]:
 
 def _change(rows: Mapping[str, Row], filled: Mapping[str, Row], key: str, value: object) -> None:
     """Put a value in the place of a project's cell, under the units of that cell's heading."""
-    name, _, field = key.rpartition(".")
+    name, _, field = unicodedata.normalize("NFC", key).rpartition(".")
     places = {str(row["name"].value): where for where, row in rows.items() if "name" in row}
     if name not in places:
         raise unknown("project", name, places)
     if field not in FILLS:
-        raise unknown("field", field, FILLS)
+        raise unknown_field("field", field)
     old = rows[places[name]].get(field)
-    remark = old.remark if old and field != "prior" else ""
+    remark = old.remark if old and field != "prior" else NO_REMARK
     filled[places[name]].update(dict.fromkeys(FILLS[field], typed(value, field, key, remark)))

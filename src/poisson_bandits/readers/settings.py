@@ -6,15 +6,16 @@ from typing import Any
 
 from poisson_bandits.model.checks import InputError, label, unknown
 from poisson_bandits.model.problem import SETTINGS
-from poisson_bandits.readers.cells import Cell, Faults
+from poisson_bandits.readers.cells import NO_REMARK, Cell, Faults
 from poisson_bandits.readers.clock import Clock, choose_clock
+from poisson_bandits.readers.remarks import Remark
 from poisson_bandits.readers.units import SECONDS, convert, option, unit_named
 
 KEYS = (*SETTINGS, "annual_discount")
 DISCOUNTS = ("discount_rate", "annual_discount")
 
 
-def typed(value: object, field: str, where: str, remark: str = "") -> Cell:
+def typed(value: object, field: str, where: str, remark: Remark = NO_REMARK) -> Cell:
     """A value from TOML, an option or a keyword, where a point is always the decimal mark."""
     return Cell(value, field, where, remark, None if "," in str(value) else ".")
 

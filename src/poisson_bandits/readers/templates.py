@@ -34,12 +34,16 @@ def write_template(path: Path) -> None:
             raise InputError("Give a name that ends in .csv, .xlsx or .toml.")
         content = render()
         try:
-            with path.open("xb") as file:
-                file.write(content)
+            path.touch(exist_ok=False)
         except FileExistsError:
             raise InputError(
                 "It already exists, and is left as it is. Choose another name."
             ) from None
+        try:
+            path.write_bytes(content)
+        except OSError:  # half a template would stand in the way of the next try
+            path.unlink()
+            raise
 
 
 def _csv() -> bytes:

@@ -27,6 +27,16 @@ _SHORT = {
     "year": ["y", "yr", "yrs", "annum"],
 }
 _SPELLINGS = {word: unit for unit in SECONDS for word in (unit, f"{unit}s", *_SHORT.get(unit, ()))}
+UNIT = "|".join(sorted(_SPELLINGS, key=len, reverse=True))
+"""A pattern for any spelling of a unit."""
+ADVERBS = {
+    **dict.fromkeys(("annually", "annualised", "annualized", "annual", "yearly", "pa"), "year"),
+    "quarterly": "quarter",
+    "monthly": "month",
+    "weekly": "week",
+    "daily": "day",
+    "hourly": "hour",
+}
 
 
 def unit_named(word: str | None) -> str | None:

@@ -1,88 +1,92 @@
-"""The visible sheets of an .xlsx workbook, as grids of values."""
+"""The visible sheets of a workbook, as grids of the values that a person sees in them."""
 
 import contextlib
 import datetime
-import re
-import warnings
+import functools
+import io
 import zipfile
-from collections.abc import Iterator
-from decimal import Decimal
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-import openpyxl  # type: ignore[import-untyped]
+import python_calamine as calamine
 
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.readers.cells import Unreadable
-from poisson_bandits.readers.tables import Grid
-from poisson_bandits.readers.units import unit_named
+from poisson_bandits.readers.header import Grid
+from poisson_bandits.readers.looks import Looks, looks_of
+from poisson_bandits.readers.number_formats import as_shown
 
 MOST_UNPACKED_BYTES = 100_000_000
-_LITERALS = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]')  # shown by a number format, to no effect
 
 
-@contextlib.contextmanager
-def sheets(path: Path) -> Iterator[dict[str, Grid]]:
-    with path.open("rb") as file, warnings.catch_warnings():
-        # It warns of features that it would drop on saving, and nothing is saved.
-        warnings.filterwarnings("ignore", module="openpyxl")
+def sheets(path: Path, wanted: Callable[[Grid], bool]) -> dict[str, Callable[[], Grid]]:
+    """What gives each sheet's rows.
+
+    Formats, formulas and merges are slow to read, so only sheets that are ``wanted`` get them.
+    """
+    data = path.read_bytes()
+    with _undamaged():
+        zipped = data.startswith(b"PK")
+        package = zipfile.ZipFile(io.BytesIO(data)) if zipped else None
+    size = sum(member.file_size for member in package.infolist()) if package else 0
+    if size > MOST_UNPACKED_BYTES:
+        raise InputError(f"The workbook unpacks to {size:,} bytes, and the limit is 100 MB.")
+    with _undamaged():
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+
+    def rows(name: str) -> Iterator[list[object]]:
         with _undamaged():
-            size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-        if size > MOST_UNPACKED_BYTES:
-            raise InputError(f"The workbook unpacks to {size:,} bytes, and the limit is 100 MB.")
-        with _undamaged():
-            # One view shows each formula's saved value, and the other where the formulas are.
-            saved, typed = (
-                openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
-                for values in (True, False)
-            )
-        yield {
-            sheet.title: _grid(sheet, typed[sheet.title])
-            for sheet in saved.worksheets
-            if sheet.sheet_state == "visible"
-        }
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            looks = looks_of(package or data, name) if wanted(_grid(sheet, Looks())) else Looks()
+            yield from _grid(sheet, looks)
+
+    return {
+        sheet.name: functools.partial(rows, sheet.name)
+        for sheet in book.sheets_metadata
+        if sheet.visible == calamine.SheetVisibleEnum.Visible
+        and sheet.typ == calamine.SheetTypeEnum.WorkSheet
+    }
 
 
 @contextlib.contextmanager
 def _undamaged() -> Iterator[None]:
     try:
         yield
-    except Exception:  # a damaged workbook raises whatever the zip and XML layers happen to
+    except InputError:
+        raise
+    except Exception as error:  # a damaged workbook raises whatever the layers below happen to
         raise InputError(
-            "This cannot be read as a workbook. It may be damaged, locked with a password, or "
-            "another kind of file. Save it again as .xlsx or .csv."
+            f"This cannot be read as a workbook ({str(error)[:100]!r}). It may be damaged, locked "
+            "with a password, or another kind of file. Save it again as .xlsx or .csv."
         ) from None
 
 
-def _grid(saved: Any, typed: Any) -> Iterator[list[object]]:
-    # Some programs state a sheet's extent wrongly.
-    saved.reset_dimensions()
-    typed.reset_dimensions()
-    with _undamaged():
-        for cells, sources in zip(
-            saved.iter_rows(), typed.iter_rows(values_only=True), strict=True
-        ):
-            yield [_value(cell, source) for cell, source in zip(cells, sources, strict=True)]
+def _grid(sheet: calamine.CalamineSheet, looks: Looks) -> Iterator[list[object]]:
+    """The rows from A1 on. Every cell of a merged range has the range's value."""
+    if sheet.start is None:
+        return
+    margin: list[object] = [""] * sheet.start[1]
+    merged: list[tuple[int, int, int, object]] = []
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(rows):
+        line = [*margin, *values]
+        if values.count("") < len(values):
+            line = [_value(value) for value in line]
+        for place, look in looks.cells.get(number, {}).items():
+            line += [""] * (place + 1 - len(line))
+            line[place] = look if isinstance(look, Unreadable) else as_shown(line[place], look)
+        merged = [span for span in merged if span[0] >= number]
+        for left, bottom, right in looks.merges.get(number, ()):
+            if left < len(line):
+                merged.append((bottom, left, min(right + 1, len(line)), line[left]))
+        for _, left, end, value in merged:
+            line[left:end] = [value] * (end - left)
+        yield line
 
 
-def _value(cell: Any, source: object) -> object:
-    value = cell.value
-    if value is None:
-        if source is None or cell.data_type == "str":  # empty, or a formula that gave ""
-            return ""
-        return Unreadable(
-            "the formula has no saved value. Open the workbook in a spreadsheet and save it."
-        )
-    if cell.data_type == "e":
-        return Unreadable(f"the cell shows the error {value!r}. Correct its formula.")
+def _value(value: object) -> object:
+    if isinstance(value, calamine.CellError):
+        return Unreadable.error(value.value)
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return Unreadable(f"the cell holds a date or clock time, {value}. Format it as text.")
-    if type(value) in (int, float):
-        # What the format shows is part of the value: 35%, or 18 months.
-        shown = cell.number_format.partition(";")[0]
-        if "%" in _LITERALS.sub("", shown):
-            return f"{Decimal(repr(value)).scaleb(2):f}%"
-        literal = "".join(re.findall(r'"[^"]*"|\\.', shown)).replace('"', "").replace("\\", "")
-        if literal.strip() == "%" or unit_named(literal.replace("/", " ").rpartition(" ")[2]):
-            return f"{value:.16e} {literal}"  # with an exponent, 1.125 cannot pass for 1,125
-    return value
+    return int(value) if type(value) is float and abs(value) < 1e15 and value % 1 == 0 else value
