@@ -1,7 +1,11 @@
 """The ``poisson-bandits`` command."""
 
+import contextlib
+import errno
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -16,6 +20,19 @@ class _Refusal(click.ClickException):
 
 class _Commands(click.Group):
     """Finds subcommands in ``cli.commands``, and turns bad input into one message."""
+
+    def main(self, *args: Any, **settings: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # as standard error has already
+        try:
+            return super().main(*args, **settings)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            with contextlib.suppress(OSError):
+                sys.stdout.close()  # or Python would try again as it exits
+            _Refusal(f"Cannot write the output: {error.strerror}. Make room, and try again.").show()
+            sys.exit(_Refusal.exit_code)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [module.name for module in pkgutil.iter_modules(commands.__path__)]

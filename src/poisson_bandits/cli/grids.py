@@ -5,14 +5,15 @@ import itertools
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from poisson_bandits.cli.destinations import destination
 from poisson_bandits.cli.options import rewards_by_name, threads_option, tol_option
 from poisson_bandits.cli.scenario import Scenario, open_scenario
 from poisson_bandits.model.checks import InputError
+from poisson_bandits.views.files import CSV, PLOT, csv_text
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -22,25 +23,13 @@ Command = Callable[..., None]
 FORMS = "Write KEY=0,0.5,1 for a list, KEY=0:1:11 for even steps, or KEY=0.1:10:9:log."
 
 
-def _destination(_: click.Context, option: click.Parameter, path: str | None) -> str | None:
-    """Refuse a mistyped folder or ending now, and not once the work is done."""
-    from poisson_bandits.views.files import figure_format
-
-    if path is not None and option.name != "csv":
-        figure_format(path)
-    if path is not None and not Path(path).parent.is_dir():
-        raise InputError(f"Cannot write {path!r}: there is no such folder. Give one that exists.")
-    return path
-
-
-csv_option = click.option(
-    "--csv", metavar="FILE", callback=_destination, help="Save the table here, a row for each cell."
-)
+csv_option = destination(CSV, "--csv", help="Save the table here, a row for each cell.")
 
 
 def figure_option(*names: str, **settings: Any) -> Callable[[Command], Command]:
-    text = "Where to draw it: a .png, .svg or .pdf file."
-    return click.option(*names, metavar="FILE", callback=_destination, help=text, **settings)
+    return destination(
+        PLOT, *names, help="Where to draw it: a .png, .svg or .pdf file.", **settings
+    )
 
 
 def map_options(command: Command) -> Command:
@@ -142,8 +131,6 @@ class Cells:
         yield from map(tuple.__add__, places, outputs)
 
     def __str__(self) -> str:
-        from poisson_bandits.views.files import csv_text
-
         return csv_text(self.rows()).removesuffix("\n")
 
     def to_dict(self) -> dict[str, Any]:

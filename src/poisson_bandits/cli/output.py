@@ -3,6 +3,9 @@
 import contextlib
 import json
 import math
+import os
+import re
+import shlex
 from collections.abc import Iterator
 from typing import Any, Protocol
 
@@ -18,6 +21,16 @@ class Result(Protocol):
 def show(result: Result, as_json: bool) -> None:
     """Print a result's account, or its ``to_dict`` as strict JSON with null for "never"."""
     click.echo(json.dumps(_finite(result.to_dict()), indent=2) if as_json else str(result))
+
+
+def shell_word(path: str) -> str:
+    """A path as one argument, written so that it can be pasted into sh, cmd or PowerShell."""
+    path = f"./{path}" if path.startswith("-") else path
+    if re.fullmatch(r"[\w./:-]+", path):
+        return path
+    # cmd has no single quotes, but sh needs them for what it expands between double ones.
+    expands = os.name != "nt" and re.search(r'[$`"!]|\\\\', path)
+    return shlex.quote(path) if expands else f'"{path}"'
 
 
 def _finite(data: Any) -> Any:

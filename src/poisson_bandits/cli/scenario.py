@@ -1,14 +1,13 @@
 """The FILE argument, and the options that override its settings, shared by the subcommands."""
 
-import contextlib
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from poisson_bandits.cli.destinations import protect_files
 from poisson_bandits.cli.output import compilation_notice
 
 if TYPE_CHECKING:
@@ -45,23 +44,6 @@ def _changes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
     return changes
 
 
-def _protect_inputs(file: str, options: dict[str, Any]) -> None:
-    """Refuse an output option that names the scenario or the log, under any spelling or link."""
-    inputs = [Path(name) for name in (file, options["log"]) if name]
-    for parameter in click.get_current_context().command.params:
-        target = options.get(parameter.name or "")
-        writes = parameter.metavar == "FILE" or isinstance(parameter.type, click.Path)
-        if writes and target and parameter.name != "log":
-            for source in inputs:
-                with contextlib.suppress(OSError):
-                    if source.samefile(target):
-                        raise click.BadParameter(
-                            f"{str(target)!r} is an input, which is never overwritten. "
-                            "Choose another name.",
-                            param=parameter,
-                        )
-
-
 def scenario(command: Callable[..., None]) -> Callable[..., None]:
     """Give a subcommand a loaded ``problem`` as its first argument."""
 
@@ -94,7 +76,7 @@ def open_scenario(command: Callable[..., None]) -> Callable[..., None]:
     def with_scenario(file: str, **options: Any) -> None:
         from poisson_bandits.readers.load import Source
 
-        _protect_inputs(file, options)
+        protect_files(filter(None, [file, options["log"]]))
         log, settings = options.pop("log"), {key: options.pop(key) for key in _SETTINGS}
         source = Source(file, log, options.pop("sheet"), settings)
         given = Scenario(source, options.pop("changes"), log is not None)

@@ -8,7 +8,7 @@ import shutil
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.text import listing
@@ -16,7 +16,30 @@ from poisson_bandits.model.text import listing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+class Format(NamedTuple):
+    """Something to save, and the suffixes that say so."""
+
+    what: str
+    suffixes: tuple[str, ...]
+    neutral: tuple[str, ...] = ()  # also allowed, since they say no other format
+
+
+PLOT = Format("a plot", (".png", ".svg", ".pdf"))
+PAGE = Format("a page", (".html", ".htm"))
+CSV = Format("CSV text", (".csv",), ("", ".txt", ".dat", ".data", ".out", ".log", ".tmp"))
+
+
+def check_suffix(path: str | os.PathLike[str], format: Format) -> None:
+    """Refuse a name that says another format, so that a slip cannot cost a spreadsheet."""
+    linked = os.path.islink(path) and Path(path).parent != Path("/dev")  # noqa: PTH114
+    for name in map(Path, [path, os.path.realpath(path)] if linked else [path]):
+        suffix = "" if name.suffix[1:].isdecimal() else name.suffix.lower()  # as in "alpha-0.5"
+        if suffix not in format.suffixes + format.neutral:
+            raise InputError(
+                f"Cannot save {format.what} as {os.fspath(name)!r}. "
+                f"Give a name that ends in {listing(format.suffixes, 'or')}."
+            )
 
 
 def write_file(path: str | os.PathLike[str], content: bytes | str) -> None:
@@ -31,7 +54,7 @@ def write_file(path: str | os.PathLike[str], content: bytes | str) -> None:
     except OSError as error:
         raise InputError(
             f"Cannot write {os.fspath(path)!r}: {error.strerror}. "
-            "Give a file in a folder that exists and that you may write to."
+            "Give a file in a folder that exists, that has room, and that you may write to."
         ) from None
 
 
@@ -64,22 +87,13 @@ def _csv_cell(value: object) -> object:
 
 def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]]) -> None:
     """Save rows, the header first, in one step. The byte-order mark tells Excel it is UTF-8."""
+    check_suffix(path, CSV)
     write_file(path, csv_text(rows).encode("utf-8-sig"))
-
-
-def figure_format(path: str | os.PathLike[str]) -> str:
-    """The format that a file's name asks for. Call it before long work, to refuse early."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in FIGURE_SUFFIXES:
-        raise InputError(
-            f"Cannot save a plot as {os.fspath(path)!r}. "
-            f"Give a name that ends in {listing(FIGURE_SUFFIXES, 'or')}."
-        )
-    return suffix.removeprefix(".")
 
 
 def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
     """Save a figure as PNG, SVG or PDF, according to the file's name."""
+    check_suffix(path, PLOT)
     image = io.BytesIO()
-    figure.savefig(image, format=figure_format(path), dpi=200)
+    figure.savefig(image, format=Path(path).suffix[1:].lower(), dpi=200)
     write_file(path, image.getvalue())

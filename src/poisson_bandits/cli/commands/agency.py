@@ -2,9 +2,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from poisson_bandits.cli.destinations import destination
 from poisson_bandits.cli.options import rewards_by_name
 from poisson_bandits.cli.output import json_option, show
 from poisson_bandits.cli.scenario import scenario
+from poisson_bandits.views.files import PLOT, save_figure
 
 if TYPE_CHECKING:
     from poisson_bandits.model.problem import Problem
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     callback=rewards_by_name,
     help="What a project pays the Observer if it is good. Give it once for each project.",
 )
-@click.option("--plot", metavar="FILE", help="Draw the regimes, as .png, .svg or .pdf.")
+@destination(PLOT, "--plot", help="Draw the regimes, as .png, .svg or .pdf.")
 @json_option
 def command(
     problem: "Problem", observer: dict[str, float], plot: str | None, as_json: bool
@@ -37,7 +39,6 @@ def command(
 
     result = solve_agency(problem, observer_rewards=observer)
     if plot is not None:
-        from poisson_bandits.views.files import save_figure
         from poisson_bandits.views.game_plots import plot_agency
 
         save_figure(plot_agency(result), plot)

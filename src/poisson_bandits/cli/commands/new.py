@@ -1,10 +1,9 @@
 import json
-import shlex
 from pathlib import Path
 
 import click
 
-from poisson_bandits.cli.output import json_option
+from poisson_bandits.cli.output import json_option, shell_word
 
 
 @click.command("new")
@@ -19,7 +18,7 @@ def command(file: Path, as_json: bool) -> None:
 
     write_template(file)
     settings = "" if file.suffix.lower() == ".toml" else f" --annual-discount {ANNUAL_DISCOUNT}"
-    following = f"poisson-bandits solve {shlex.quote(str(file))}{settings}"
+    following = f"poisson-bandits solve {shell_word(str(file))}{settings}"
     if as_json:
         click.echo(json.dumps({"file": str(file), "next": following}))
     else:

@@ -1,12 +1,13 @@
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from poisson_bandits.cli.destinations import destination
 from poisson_bandits.cli.options import threads_option
 from poisson_bandits.cli.output import json_option
 from poisson_bandits.cli.scenario import scenario
+from poisson_bandits.views.files import PAGE, write_file
 
 if TYPE_CHECKING:
     from poisson_bandits.model.problem import Problem
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 @click.command("report")
 @scenario
-@click.option("-o", "--output", metavar="FILE", required=True, help="Where to save the page.")
+@destination(PAGE, "-o", "--output", required=True, help="Where to save the page.")
 @click.option("--title", help="The page's heading.")
 @threads_option
 @json_option
@@ -23,11 +24,6 @@ def command(problem: "Problem", output: str, as_json: bool, **options: Any) -> N
 
     Try: poisson-bandits report example:giving -o report.html
     """
-    # A slip such as "-o options.xlsx" must not cost a spreadsheet.
-    if Path(output).suffix.lower() not in (".html", ".htm"):
-        raise click.BadParameter(f"{output!r}. Give a name that ends in .html.", param_hint="'-o'")
-
-    from poisson_bandits.views.files import write_file
     from poisson_bandits.views.report import report
 
     write_file(output, report(problem, **options))

@@ -2,9 +2,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from poisson_bandits.cli.destinations import destination
 from poisson_bandits.cli.options import threads_option
 from poisson_bandits.cli.output import json_option, show
 from poisson_bandits.cli.scenario import scenario
+from poisson_bandits.views.files import CSV, PLOT, save_figure, write_csv
 
 if TYPE_CHECKING:
     from poisson_bandits.model.problem import Problem
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
     show_default=True,
     help="The share by which the tornado lowers and raises each input.",
 )
-@click.option("--plot", metavar="FILE", help="Draw the tornado, as .png, .svg or .pdf.")
-@click.option("--csv", metavar="FILE", help="Save a row for each input.")
+@destination(PLOT, "--plot", help="Draw the tornado, as .png, .svg or .pdf.")
+@destination(CSV, "--csv", help="Save a row for each input.")
 @threads_option
 @json_option
 def command(
@@ -31,10 +33,7 @@ def command(
     Try: poisson-bandits sensitivity example:giving
     """
     from poisson_bandits.analysis.sensitivity import sensitivity
-    from poisson_bandits.views.files import figure_format, save_figure, write_csv
 
-    if plot is not None:
-        figure_format(plot)
     result = sensitivity(problem, **options)
     show(result, as_json)
     if csv is not None:
