@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from poisson_bandits.games import regimes
 from poisson_bandits.games.agency import AgencySolution
 from poisson_bandits.games.team import TeamSolution
+from poisson_bandits.views.fonts import fit_fonts
 from poisson_bandits.views.style import GUIDE, INK, canvas, look, panel_above, plain
 
 _REGIMES = {
@@ -58,6 +59,7 @@ def plot_team(result: TeamSolution, ax: Axes | None = None) -> Figure:
         ylabel="Value per head",
     )
     ax.legend(loc="best", edgecolor="none", fontsize="small")
+    fit_fonts(figure)
     return figure
 
 
@@ -89,4 +91,5 @@ def plot_agency(result: AgencySolution, ax: Axes | None = None) -> Figure:
         ylabel=f"Observer's reward from {plain(result.risky.name, 20)}",
     )
     ax.legend(loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, handleheight=1.5)
+    fit_fonts(figure)
     return figure

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, PathPatch
 
 from poisson_bandits.model.arrays import Floats
+from poisson_bandits.views.fonts import fit_fonts
 
 SIZE = (6.0, 4.0)  # inches: the width of a journal's text
 INK = "#222222"
@@ -130,7 +131,10 @@ def legend_beside(ax: Axes, **options: Any) -> None:
 
 
 def footnote(ax: Axes, note: str | None) -> None:
-    """A problem's note, in small print under the label of the x axis."""
+    """A problem's note, in small print under the label of the x axis.
+
+    It is a plot's last text, so fonts are then found for the users' text in the whole figure.
+    """
     if note:
         inches = ax.bbox.width / ax.figure.dpi
         lines = textwrap.wrap(note, max(int(13 * inches), 20), max_lines=4, placeholder=" …")
@@ -145,6 +149,7 @@ def footnote(ax: Axes, note: str | None) -> None:
             fontsize="x-small",
             color="#555555",
         )
+    fit_fonts(ax.figure)
 
 
 def plain(text: str, limit: int = 40) -> str:
