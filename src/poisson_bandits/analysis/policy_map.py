@@ -62,12 +62,12 @@ class PolicyMap(Account):
 
     def to_xarray(self) -> "xr.Dataset":
         """The map in the form of a sweep over the two priors."""
-        import xarray as xr
+        from poisson_bandits.analysis.netcdf import Dataset
 
         dims = f"{self.x}.prior", f"{self.y}.prior"
         layers = {name: getattr(self, name) for name in _LAYERS}
         errors = {"value": self.value, "error": np.full_like(self.value, self.error)}
-        return xr.Dataset(
+        return Dataset(
             {name: (dims, layer) for name, layer in (errors | layers).items()},
             coords=dict.fromkeys(dims, self.priors),
             attrs={"note": self.problem.note} if self.problem.note else {},

@@ -22,6 +22,7 @@ from poisson_bandits.analysis.cells import (
     read_axes,
     reason,
 )
+from poisson_bandits.analysis.netcdf import Dataset
 from poisson_bandits.model.arrays import Integers
 from poisson_bandits.model.checks import InputError, count, unknown
 from poisson_bandits.model.problem import Problem
@@ -102,7 +103,7 @@ def sweep(
             column[[x is None or (isinstance(x, float) and x != x) for x in column]] = ""
     dims = [axis.name for axis in axes]
     labels = {key: getattr(problem, key, None) for key in ("note", "time_unit")}
-    return xr.Dataset(
+    return Dataset(
         {
             f"{name}_output" if name in dims else name: (dims, column.reshape(shape))
             for name, column in (columns | {FAILURE: failures}).items()
