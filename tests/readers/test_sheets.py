@@ -239,3 +239,9 @@ def test_odd_styles_and_escaped_line_breaks(save):
     edit(path, rb"<fill><patternFill ?/></fill>", b"<fill/>")
     edit(path, b"New line", b"New_x000D_\nline")
     assert read(path) == expected()
+
+
+@pytest.mark.parametrize("save", ["a.csv"], indirect=True)
+def test_a_study_cost_in_two_rows_needs_its_period_too(save):
+    with pytest.raises(InputError, match="'study cost' has two meanings"):
+        read(save([[*HEADER, "Cost"], [None] * 5 + ["of study"], [*ROWS[1], 900]]))

@@ -128,7 +128,7 @@ def _project(row: Row, values: dict[str, Any]) -> Project:
 def _check_study_cost(row: Row, faults: Faults) -> None:
     """Beside random news a cost is per unit of time, but by "study cost" most mean the total."""
     cell = row.get("attention_cost")
-    if cell and cell.label == "studycost" and ("good_rate" in row or "bad_rate" in row):
+    if cell and "study" in cell.label and ("good_rate" in row or "bad_rate" in row):
         found = as_quantity(cell.value)
         if found and found.value and not (found.per or cell.remark.units):
             faults.add(f"The column 'study cost' has two meanings. {WHOLE_STUDY}")
