@@ -104,11 +104,11 @@ def test_no_study_is_waved_away_without_a_time():
 
 
 def test_the_words_follow_a_slide():
-    rows = (
+    rows = risky(
         risky(0.2, 48, good=0.25, bad=0.125),
         risky(0.4, 25, good=0, bad=0.25),
-        risky(0.1, 85, good=1, bad=0),
-        risky(0.1, 74, good=1, bad=0),
+        good=risky(0.1, 85, good=1, bad=0),
+        bad=risky(0.1, 74, good=1, bad=0),
     )
     advice = pb.advise(problem(*rows, r=0.08))
     text, plan = words(advice), advice.solution.plan
@@ -163,12 +163,12 @@ def test_investigating_only_what_you_run_pays_its_costs():
 
 
 def test_dropped_options_are_named_with_the_reason():
-    rows = (
+    rows = risky(
         safe(10),
         risky(0.5, 9, good=1, bad=1),
-        risky(0.5, 18, good=0, bad=0),
-        risky(0.9, 30, good=0, bad=1, needs_proof=True),
-        risky(0.5, 20, good=1, bad=1),
+        good=risky(0.5, 18, good=0, bad=0),
+        bad=risky(0.9, 30, good=0, bad=1, needs_proof=True),
+        bad_reward=risky(0.5, 20, good=1, bad=1),
     )
     advice = pb.advise(problem(*rows, safe(3)))
     assert advice.dropped == {

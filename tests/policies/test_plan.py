@@ -67,11 +67,11 @@ def test_a_slide_is_one_phase_with_smooth_and_feasible_shares():
 
 
 def test_a_project_that_joins_a_slide_late_starts_a_new_phase():
-    rows = (
+    rows = cases.risky(
         cases.risky(0.2, 48, good=0.25, bad=0.125),
         cases.risky(0.4, 25, good=0, bad=0.25),
-        cases.risky(0.1, 85, good=1, bad=0),
-        cases.risky(0.1, 74, good=1, bad=0),
+        good=cases.risky(0.1, 85, good=1, bad=0),
+        bad=cases.risky(0.1, 74, good=1, bad=0),
     )
     for phase in pb.solve(cases.problem(*rows, r=0.08)).plan:
         assert min(phase.action.explore[name] for name in phase.investigate) > 0.01
