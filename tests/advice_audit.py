@@ -5,12 +5,17 @@ Tests run a slice, and benchmarks/advice.py runs thousands.
 
 import math
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
 import poisson_bandits as pb
+from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.evaluation.course import course_value
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.policies.action import Move
+from poisson_bandits.solvers.classic import Outlook
+from poisson_bandits.solvers.lattice.lookup import values_at
 from poisson_bandits.solvers.lattice.options import scores_at_start
 from poisson_bandits.solvers.lattice.shortlist import Effort, shortlist, size
 from poisson_bandits.solvers.lattice.sizes import finest_within
@@ -30,7 +35,7 @@ def again(problem, keep=(), move=None):
     if move and (quick := on_a_lattice(problem, keep, 2e5, 5)).lead(move) > 3 * quick.noise:
         return quick
     if len(Contest(problem).contenders) <= 2:
-        return pb.solve(problem, threads=1).working.outlook.scores
+        return Look(pb.solve(problem, threads=1).working.outlook)
     return on_a_lattice(problem, keep, 2.5e6, 7)
 
 
@@ -43,7 +48,34 @@ def on_a_lattice(problem, keep, states, least):
         contest = contest.among(projects)
     resolution = min(finest_within(contest, states), 256)
     noise = 0.25 * contest.stake / resolution**2 + omitted
-    return scores_at_start(Tables(contest, resolution), noise)
+    tables = Tables(contest, resolution)
+    return Look(Outlook(partial(values_at, tables), scores_at_start(tables, noise)))
+
+
+class Look:
+    """A solve's scores. Where two quite different plans tie, the first move of each counts as
+    tied."""
+
+    def __init__(self, outlook):
+        self.outlook, self.scores = outlook, outlook.scores
+
+    def __getattr__(self, name):
+        return getattr(self.scores, name)
+
+    def lead(self, move):
+        lead, dynamics = self.scores.lead(move), self.contest.picture
+        if not -math.inf < lead < -self.noise or len(move.run + move.investigate) > 2:
+            return lead
+        spell = Segments.blank(1, dynamics.size)
+        spell.holds[0] = 0.25 / dynamics.pace
+        spell.exploit[0, dynamics.names.index(move.run[0])] = 1
+        for name in move.investigate:
+            spell.free[0, dynamics.names.index(name)] = 1 - dynamics.entanglement
+        loss = (
+            self.value - self.contest.baseline - course_value(dynamics, spell, self.outlook.values)
+        )
+        at_that_rate = -lead * dynamics.discount_rate * spell.holds[0]
+        return 0.0 if loss < min(self.noise, max(at_that_rate, -lead / 40)) else lead
 
 
 class Audit:
@@ -249,8 +281,12 @@ class Audit:
                     outer = np.clip(found.value + sign * found.error, *limits)
                     scores = again(entry.set(problem, float(outer)), keep)
                     doubt, lead = scores.noise + self.slack, scores.lead(today)
-                    self.record("past a break-even", lead <= doubt / 2, (entry.key, found, lead))
-                    lead = scores.lead(Move(found.run, found.investigate))
+                    ahead, lead = lead, scores.lead(Move(found.run, found.investigate))
+                    self.record(
+                        "past a break-even",
+                        min(ahead, -lead) <= doubt / 2,
+                        (entry.key, found, ahead, doubt),
+                    )
                     self.record(
                         "move past a break-even",
                         lead >= -3 * doubt,

@@ -8,6 +8,7 @@ from cases import extreme, ordinary, problem, risky, safe
 
 import poisson_bandits as pb
 from poisson_bandits.views.text import phrases
+from poisson_bandits.views.text.shares import in_words
 
 NETS, WORMS = "Bednets, Togo", "Deworming, Lagos"
 
@@ -55,7 +56,7 @@ def test_the_ending_against_its_closed_form():
     advice = pb.advise(problem(safe(10), risky(0.4, 15, good=2, bad=0), r=0.5))
     left = math.exp(-(0.5 + 2) * advice.ending.time) * 0.4 * (15 - 10)
     assert 0.007 < left / advice.gain_over_never_learning.value <= 0.01
-    assert "stop investigating and run A, or plan again" in words(advice)
+    assert "review the plan" in words(advice)
 
 
 @pytest.mark.parametrize(
@@ -100,25 +101,25 @@ def test_no_study_is_waved_away_without_a_time():
     )
     text = words(pb.advise(problem(*rows, r=0.1, alpha=0.3)))
     assert "skip" not in text
-    assert re.search(r"With no news by time [\d.]+, stop investigating and run", text)
+    assert re.search(r"With no news by time [\d.]+, review the plan", text)
 
 
 def test_the_words_follow_a_slide():
-    rows = risky(
+    rows = (
         risky(0.2, 48, good=0.25, bad=0.125),
         risky(0.4, 25, good=0, bad=0.25),
-        good=risky(0.1, 85, good=1, bad=0),
-        bad=risky(0.1, 74, good=1, bad=0),
+        risky(0.1, 85, good=1, bad=0),
+        risky(0.1, 74, good=1, bad=0),
     )
     advice = pb.advise(problem(*rows, r=0.08))
     text, plan = words(advice), advice.solution.plan
     assert not re.search(r"\b0% to", text)
     assert all(plan.at(0).explore[n] > 0.005 for n in re.findall("[A-D]", advice.headline)[1:])
-    assert max(map(int, re.findall(r"(\d+)% to A", text))) > 70
-    later = re.findall(r"By time ([\d.]+) the attention goes (\d+)% to C", text)
-    assert later
-    for time, share in later:
-        assert 100 * plan.at(1.005 * float(time)).explore["C"] == pytest.approx(int(share), abs=5)
+    slides = [phase for phase in plan if phase.investigate[1:] and phase.start < advice.ending.time]
+    assert slides
+    for phase in slides:
+        for name, share in plan.typical_shares(phase).investigate.items():
+            assert f"{in_words(share)} to {name}" in text
 
 
 def test_a_plan_that_looks_nowhere_else_gains_nothing_by_it():
@@ -163,12 +164,12 @@ def test_investigating_only_what_you_run_pays_its_costs():
 
 
 def test_dropped_options_are_named_with_the_reason():
-    rows = risky(
+    rows = (
         safe(10),
         risky(0.5, 9, good=1, bad=1),
-        good=risky(0.5, 18, good=0, bad=0),
-        bad=risky(0.9, 30, good=0, bad=1, needs_proof=True),
-        bad_reward=risky(0.5, 20, good=1, bad=1),
+        risky(0.5, 18, good=0, bad=0),
+        risky(0.9, 30, good=0, bad=1, needs_proof=True),
+        risky(0.5, 20, good=1, bad=1),
     )
     advice = pb.advise(problem(*rows, safe(3)))
     assert advice.dropped == {
@@ -182,8 +183,9 @@ def test_dropped_options_are_named_with_the_reason():
 
 def test_ties_runners_up_and_nothing_to_learn():
     assert "A tie" in words(pb.advise(pb.load("example:twins")))
-    assert f"runner-up, {WORMS}, until its verdict would lose 0.12" in words(
-        pb.advise(pb.load("example:giving"))
+    assert (
+        f"runner-up, {WORMS}, for the first 2.9 months would lose 0.10 in present value"
+        in words(pb.advise(pb.load("example:giving")))
     )
     assert "No verdict could change what you run" in words(pb.advise(problem(safe(10), safe(5))))
     assert "No study is worth its cost" in words(
@@ -209,7 +211,7 @@ def test_any_problem_gets_the_same_advice_in_any_order(seed):
     )
     assert not re.search(r"\b(nan|inf)\b", str(advice))
     if given.entanglement < 1 and advice.solution.plan[-1].investigate:
-        assert re.search("or plan again|worth following", words(advice))
+        assert re.search("review the plan|worth following", words(advice))
 
 
 @pytest.mark.parametrize(

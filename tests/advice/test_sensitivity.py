@@ -61,7 +61,7 @@ def test_a_tie_is_not_a_change():
     result = pb.sensitivity(pb.load("example:twins"))
     assert result.close_calls.investigate == ("B",)
     assert result["discount_rate"].below is result["discount_rate"].above is None
-    assert "up at all" in str(result)
+    assert "past a point between" in str(result)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,5 +1,6 @@
 """The compiled code under threads, after a fork, without a cache, and after an edit."""
 
+import ast
 import multiprocessing
 import os
 import shutil
@@ -61,7 +62,7 @@ def probe(package, **variables):
 def test_an_edit_to_a_callee_in_another_file_is_never_served_from_the_cache(copy):
     assert probe(copy) == ["0.5", "0"]
     assert probe(copy) == ["0.5", "1"]
-    formulas = copy / "formulas" / "one_safe.py"
+    formulas = copy / "model" / "odds.py"
     formulas.write_text(formulas.read_text().replace("/ (1.0 + odds)", "/ (3.00 + odds)"))
     assert probe(copy) == ["0.25", "0"]
 
@@ -72,3 +73,22 @@ def test_kernels_run_where_no_cache_can_be_written(copy):
     blocked.write_text("")
     for _ in range(2):
         assert probe(copy, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == ["0.5", "0"]
+
+
+def test_every_constant_in_a_kernel_comes_from_a_file_that_the_cache_watches():
+    root = Path(pb.__file__).parent
+    sources = {path: path.read_text(encoding="utf-8") for path in root.rglob("*.py")}
+    for path, source in sources.items():
+        tree, unwatched = ast.parse(source), set()
+        for node in tree.body:
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("poisson_bandits."):
+                origin = sources.get(root.joinpath(*node.module.split(".")[1:]).with_suffix(".py"))
+                if origin and "poisson_bandits.compiled" not in origin:
+                    unwatched |= {alias.asname or alias.name for alias in node.names}
+        for node in ast.walk(tree):
+            marks = {ast.unparse(mark) for mark in getattr(node, "decorator_list", ())}
+            if marks & {"kernel", "formula"}:
+                names = {
+                    n.id for line in node.body for n in ast.walk(line) if isinstance(n, ast.Name)
+                }
+                assert not names & unwatched, f"{path.name}: {node.name}"

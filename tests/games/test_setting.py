@@ -13,7 +13,7 @@ pytestmark = pytest.mark.parametrize("game", GAMES, ids=["team", "agency"])
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"L.prior": 0.9}, "'L' and 'H' are both uncertain"),
+        ({"L.prior": 0.9, "L.good_rate": 1, "L.bad_rate": 0}, "'L' and 'H' are both uncertain"),
         ({"H.prior": 1, "H.good_rate": 0}, "'L' and 'H' are both known"),
         ({"H.bad_rate": 0.5}, "'H' has bad_rate 0.5"),
         ({"H.good_rate": 0, "H.bad_rate": 1}, "'H' has good_rate 0.0.*'H' has bad_rate 1.0"),

@@ -8,6 +8,7 @@ import slow
 
 import poisson_bandits as pb
 from poisson_bandits.formulas.one_safe import optimal_gain
+from poisson_bandits.paper.methods import schedule_value
 
 TWO = cases.references("two")
 SLIDING = [reference for reference in TWO if reference.group == "two: sliding"]
@@ -67,11 +68,11 @@ def test_a_slide_is_one_phase_with_smooth_and_feasible_shares():
 
 
 def test_a_project_that_joins_a_slide_late_starts_a_new_phase():
-    rows = cases.risky(
+    rows = (
         cases.risky(0.2, 48, good=0.25, bad=0.125),
         cases.risky(0.4, 25, good=0, bad=0.25),
-        good=cases.risky(0.1, 85, good=1, bad=0),
-        bad=cases.risky(0.1, 74, good=1, bad=0),
+        cases.risky(0.1, 85, good=1, bad=0),
+        cases.risky(0.1, 74, good=1, bad=0),
     )
     for phase in pb.solve(cases.problem(*rows, r=0.08)).plan:
         assert min(phase.action.explore[name] for name in phase.investigate) > 0.01
@@ -164,4 +165,5 @@ def test_ties_are_reported_and_clear_choices_are_priced():
     )
     [other] = clear.alternatives()
     assert not clear.ties
-    assert (other.project, other.loss) == ("B", pytest.approx(0.6953513186 - 0.65))
+    held = schedule_value(clear.problem, "B", other.spell)  # B for the spell, and then A
+    assert (other.project, other.loss) == ("B", pytest.approx(clear.value - held, rel=1e-4))

@@ -163,7 +163,7 @@ def test_nothing_is_studied_if_every_study_costs_too_much():
         cases.safe(7),
         *[cases.risky(0.2, 20 + z, good=2, bad=0, attention_cost=500) for z in range(10)],
     )
-    solution = pb.solve(problem)
+    solution = pb.solve(problem, method="approximate")
     assert [(phase.run, phase.investigate) for phase in solution.plan] == [(("A",), ())]
     assert solution.bounds() == pytest.approx((7, 7))
     assert "No plan can gain" in str(solution)

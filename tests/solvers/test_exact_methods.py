@@ -3,6 +3,7 @@ import math
 import cases
 import numpy as np
 import pytest
+from cases import risky
 
 import poisson_bandits as pb
 
@@ -10,11 +11,23 @@ import poisson_bandits as pb
 @pytest.mark.parametrize(
     ("low", "high", "first", "switch", "value"),
     [
-        ((0.2, 1, 4, 2), (0.6, 2, 2, 1), "B", math.log(2), 1.242),
-        ((0.5, 1, 1, 5), (0.3, 2, 0.5, 1), "A", 0.6737603205, 0.7848745543),
-        ((0.5, 1, 0, 5), (0.2, 2, 0, 1), "A", 0.8022032462, 0.6713307456),
-        ((0.5, 1, 0, 1), (0.2, 2, 0, 5), "B", math.inf, 0.7360218778),
-        ((0.5, 1, 5, 0), (0.2, 2, 1, 0), "A", math.inf, 0.6953513186),
+        (risky(0.2, 1, good=4, bad=2), risky(0.6, 2, good=2, bad=1), "B", math.log(2), 1.242),
+        (
+            risky(0.5, 1, good=1, bad=5),
+            risky(0.3, 2, good=0.5, bad=1),
+            "A",
+            0.6737603205,
+            0.7848745543,
+        ),
+        (
+            risky(0.5, 1, good=0, bad=5),
+            risky(0.2, 2, good=0, bad=1),
+            "A",
+            0.8022032462,
+            0.6713307456,
+        ),
+        (risky(0.5, 1, good=0, bad=1), risky(0.2, 2, good=0, bad=5), "B", math.inf, 0.7360218778),
+        (risky(0.5, 1, good=5, bad=0), risky(0.2, 2, good=1, bad=0), "A", math.inf, 0.6953513186),
     ],
 )
 def test_two_risky_gives_the_first_project_and_the_switch(low, high, first, switch, value):

@@ -13,13 +13,14 @@ import poisson_bandits as pb
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 rates = st.one_of(st.just(0.0), st.floats(0.1, 5))
-rows = st.tuples(
-    st.one_of(st.sampled_from([0.0, 0.5, 1.0]), st.floats(0.01, 0.99)),
-    st.one_of(st.just(10.0), st.floats(4, 20)),
-    rates,
-    rates,
-    st.sampled_from([0.0, 0.0, -3.0, 2.0]),
-    st.sampled_from([0.0, 0.0, 0.5]),
+rows = st.builds(
+    cases.risky,
+    prior=st.one_of(st.sampled_from([0.0, 0.5, 1.0]), st.floats(0.01, 0.99)),
+    reward=st.one_of(st.just(10.0), st.floats(4, 20)),
+    good=rates,
+    bad=rates,
+    bad_reward=st.sampled_from([0.0, 0.0, -3.0, 2.0]),
+    attention_cost=st.sampled_from([0.0, 0.0, 0.5]),
 )
 entanglements = st.one_of(st.sampled_from([0.0, 1.0]), st.floats(0, 1))
 problems = st.builds(

@@ -40,7 +40,11 @@ def test_agrees_with_solve(seed):
 def test_the_error_covers_every_point(rows, alpha, rate):
     problem = cases.problem(*rows, r=rate, alpha=alpha)
     result = pb.policy_map(problem, size=50)
-    exact = pb.sweep(problem, {"A.prior": result.priors, "B.prior": result.priors})
+    stated = {f"A.{rate}": getattr(rows[0], rate) for rate in ("good_rate", "bad_rate")}
+    exact = pb.sweep(
+        problem.replace({"A.prior": 0.5, **stated}),
+        {"A.prior": result.priors, "B.prior": result.priors},
+    )
     assert abs(exact.value - result.to_xarray().value).max() <= result.error
 
 

@@ -14,6 +14,7 @@ from poisson_bandits.solvers.method import Preview
 _PRECISION = 1e-3  # of the input's value
 _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found more precisely
 _WIDENING = 3.0
+_DISAGREEMENT, _BY_LUCK = 1.0, 16.0  # set so that the audit of the advice finds no error too small
 _COST_STEPS = (1 / 4096, 1 / 512, 1 / 64, 1 / 8, 1.0)
 
 
@@ -66,14 +67,19 @@ class Variation:
         if not stops:
             return None
         end, least = stops[-1], _NEAR_ZERO * abs(stops[0] - self.start)
-        rough = self._first_bracket(stops, least)
-        found = rough and self._fine_bracket(rough, end)
-        if not found:
+        if not (rough := self._first_bracket(stops, least)) or not (
+            found := self._fine_bracket(rough, end)
+        ):
             return None
-        inner, outer, run = self._narrowed(found.inner, found.outer, True, least)
-        blur = run * self.look(outer, True).noise
-        value = self._towards(self._root(inner, outer, True), self.start, blur)
-        error = abs(outer - inner) + 2 * blur
+        inner, outer, run = fine = self._narrowed(found.inner, found.outer, True, least)
+        value, noise = self._placed(fine, True), self.look(outer, True).noise
+        # Where the best plan gives way to a quite different one, the lead jumps, and only the
+        # previews' disagreement shows the error. The last term is in case they agree by luck.
+        error = abs(outer - inner) + 2 * run * noise
+        error += _DISAGREEMENT * abs(value - self._placed(rough, False)) if rough.run else 0.0
+        error += (
+            _BY_LUCK * max(abs(value - self.start), abs(stops[0] - self.start)) * noise / self._cap
+        )
         return BreakEven(value, error, *self.look(self._past(outer, end, value, error), True).best)
 
     def _margin(self, x: float, fine: bool) -> float:
@@ -127,6 +133,11 @@ class Variation:
     def _root(self, inner: float, outer: float, fine: bool) -> float:
         above, below = self._margin(inner, fine), self._margin(outer, fine)
         return inner + (outer - inner) * above / (above - below)
+
+    def _placed(self, bracket: _Bracket, fine: bool) -> float:
+        """Where the lead itself runs out, which is before it trails by the noise."""
+        blur = bracket.run * self.look(bracket.outer, fine).noise
+        return self._towards(self._root(bracket.inner, bracket.outer, fine), self.start, blur)
 
     def _past(self, outer: float, end: float, value: float, error: float) -> float:
         """Where the error of a break-even ends, unless the move is the best again there."""

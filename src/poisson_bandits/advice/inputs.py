@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from poisson_bandits.advice.break_evens import costs_to_try
 from poisson_bandits.model.checks import LARGEST
@@ -27,7 +28,8 @@ class Input:
     """One number of a problem, with the values that a search tries below and above it.
 
     Attributes:
-        scale: What a swing is a share of. For a payoff it does not depend on where the zero is.
+        scale: What a swing is a share of. A payoff's is its distance from the status quo, and a
+            known one's from the worst payoff, so that neither depends on where the zero is.
     """
 
     project: str | None
@@ -55,6 +57,13 @@ class Input:
         return problem.replace({self.key: value})
 
 
+class _Payoffs(NamedTuple):
+    worst: float
+    status_quo: float
+    """The best known payoff, or the worst payoff if none is known."""
+    best: float
+
+
 def inputs(problem: Problem) -> list[Input]:
     """Every input that can be varied, in an order that does not depend on the rows'."""
     payoffs = [
@@ -63,27 +72,27 @@ def inputs(problem: Problem) -> list[Input]:
         for payoff, chance in ((p.reward, p.prior), (p.bad_reward, p.doubt))
         if chance
     ]
-    worst, best = min(payoffs), max(payoffs)
+    known = [p.expected_reward for p in problem.ordered if not p.uncertain]
+    payoff_range = _Payoffs(min(payoffs), max(known, default=min(payoffs)), max(payoffs))
     tied = problem.entanglement
     return [
-        *(entry for p in problem.ordered for entry in _of_project(problem, p, worst, best)),
+        *(entry for p in problem.ordered for entry in _of_project(problem, p, payoff_range)),
         _scaled(None, "discount_rate", problem.discount_rate),
         _between(None, "entanglement", tied, tied, 0.0, _ALMOST),
     ]
 
 
-def _of_project(problem: Problem, p: Project, worst: float, best: float) -> Iterator[Input]:
-    spread = best - worst or 1.0
-    reach, gap = 2 * spread, p.reward - p.bad_reward
-    scale = (gap if p.uncertain else p.expected_reward - worst) or spread
+def _of_project(problem: Problem, p: Project, payoffs: _Payoffs) -> Iterator[Input]:
+    reach, gap = 2 * (payoffs.best - payoffs.worst or 1.0), p.reward - p.bad_reward
+    zero = payoffs.status_quo if p.uncertain else payoffs.worst
     if p.uncertain:
         yield _between(p.name, "prior", p.prior, p.prior, 1 - _ALMOST, _ALMOST)
     if p.prior:
         low = p.reward - (_ALMOST * gap if p.doubt else reach)
-        yield _between(p.name, "reward", p.reward, scale, low, p.reward + reach)
+        yield _between(p.name, "reward", p.reward, abs(p.reward - zero), low, p.reward + reach)
     if p.doubt:
         low, high = p.bad_reward - reach, p.bad_reward + _ALMOST * gap
-        yield _between(p.name, "bad_reward", p.bad_reward, scale, low, high)
+        yield _between(p.name, "bad_reward", p.bad_reward, abs(p.bad_reward - zero), low, high)
     if not p.uncertain:
         return
     rates = {"good_time": p.good_rate, "bad_time": p.bad_rate}

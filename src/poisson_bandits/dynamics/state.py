@@ -1,7 +1,8 @@
 """A state: all that has happened that can still matter.
 
 Policies and the simulator work on a batch of states at once, one to a row. Columns are projects,
-in the order of ``Problem.ordered``.
+in the order of ``Problem.ordered``. Kernels of ``poisson_bandits.compiled`` read the constants
+here.
 """
 
 from typing import NamedTuple

@@ -5,6 +5,7 @@ from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.odds import probability
 from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.model.project import Project
+from poisson_bandits.model.terms import CLASSIC, require
 
 
 def cutoff(problem: Problem) -> float:
@@ -12,7 +13,10 @@ def cutoff(problem: Problem) -> float:
 
     It is 0 where the risky project is always the better one, and 1 where it never is.
     """
-    risky = [project for project in checked_problem(problem).projects if project.uncertain]
+    require(
+        checked_problem(problem).terms, CLASSIC, "The cutoff", "Read the solution's plan instead."
+    )
+    risky = [project for project in problem.projects if project.uncertain]
     known = [p.expected_reward for p in problem.projects if p.runnable and not p.uncertain]
     if len(risky) != 1 or not known:
         raise InputError(

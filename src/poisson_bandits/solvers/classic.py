@@ -19,6 +19,7 @@ from poisson_bandits.solvers.scores import IDLE, Scores, gap_error, move_of
 
 SPELL = 0.25  # of the mean time until discounting or the fastest news ends the present
 _SHORTER_SPELLS = (1, 4, 16, 64, 256)  # a tie may hold only for such a part of that
+_JUMP = 0.25  # a spell that loses under this part of what its rate implies leads to another plan
 _MOST_LOSSES = 8  # alternatives that do not tie; only the nearest are valued
 # Slopes of closed forms are three-point differences with this step, in mean times to news. That
 # leaves about this share of the stake, and so many roundings, as their error.
@@ -68,7 +69,9 @@ class Classic(Method):
 
     def alternatives(self, ties_only: bool) -> list[Alternative]:
         others = sorted(self._others(), key=lambda other: other.lead, reverse=True)
-        losing = [] if ties_only else [other for other in others if not other.tied]
+        # A lattice can misplace the jump from one plan to another, which only a spell shows.
+        exact = ties_only and self.rougher is self.outlook
+        losing = [] if exact else [other for other in others if not other.tied]
         valued = [other for other in others if other.tied] + losing[:_MOST_LOSSES]
         return [self._valued(other) for other in valued]
 
@@ -132,7 +135,10 @@ class Classic(Method):
             error += contest.rounding
             if not other.tied or loss <= error:
                 break
-        return alternative(contest, changed, other.role, other.project, loss, error, other.tied)
+        jumps = loss < _JUMP * -other.lead * (contest.discount_rate + other.hazard) * spell
+        error += self.error * (jumps and not other.tied)
+        tied = other.tied or (jumps and loss <= error)
+        return alternative(contest, changed, other.role, other.project, loss, error, tied)
 
 
 def in_role(contest: Contest, course: Segments, role: str, z: int) -> Segments:

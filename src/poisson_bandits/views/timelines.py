@@ -77,10 +77,7 @@ def plot_plan(
         _Moment(t, plan[k], plan.at(t), plan.beliefs(t))
         for t, k in zip(times.tolist(), phases.tolist(), strict=True)
     ]
-    figure, ax = _timeline(problem, moments, starts, ax)
-    if review < times[-1]:
-        ax.axvline(review, color=INK, linewidth=1, linestyle="--", label="Review the plan")
-        legend_beside(ax)
+    figure, ax = _timeline(problem, moments, starts, ax, review=review)
     beyond = " (more switches follow)" if starts[-1] > times[-1] else ""
     ax.set_xlabel(f"{ax.get_xlabel()} without news{beyond}")
     return figure
@@ -126,6 +123,7 @@ def _timeline(
     starts: list[float],
     ax: Axes | None,
     verdicts: Sequence[tuple[float, str]] = (),
+    review: float = math.inf,
 ) -> tuple[Figure, Axes]:
     times = np.array([moment.time for moment in moments])
     names, roles = problem.names, _shares(problem, moments)
@@ -155,6 +153,8 @@ def _timeline(
         for start in starts[1:]:
             ax.axvline(start, **GUIDE)
             top.axvline(start, **GUIDE)
+    if review < times[-1]:
+        ax.axvline(review, color=INK, linewidth=1, linestyle="--", label="Review the plan")
     ax.set(
         xlim=(0, times[-1]),
         ylim=(-0.03, 1.03),

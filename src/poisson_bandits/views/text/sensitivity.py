@@ -70,9 +70,7 @@ def shortcuts(result: Sensitivity) -> str:
     among = ", among the few options that matter most" * bool(result.solution.working.shortlist)
     return (
         f"Values and break-evens come from quick solves{among}, and have their own errors. A "
-        "payoff "
-        "swings by a share of the gap between good and bad, or a known one of its lead over the "
-        "worst."
+        "payoff swings by a share of its distance from the best known payoff."
     )
 
 
