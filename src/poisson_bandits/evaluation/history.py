@@ -89,7 +89,7 @@ def replay(simulator: Simulator, uniforms: Floats) -> History:
         for z in np.flatnonzero(origin.verdicts[0] != states.verdicts[max(first - 1, 0)]):
             news = dynamics.names[z], "good" if origin.verdicts[0, z] == GOOD else "bad"
         if first and simulator.policy.alternates:
-            course = phased(course.compacted())
+            course = phased(dynamics, course.compacted(), origin)
         shown = silences[-1].at(course.starts())
         investigated, (good, _) = dynamics.investigated(course, shown), dynamics.chances(shown)
         events += [

@@ -1,146 +1,91 @@
-"""From flicker to phases.
+"""From flicker to phases, where there is no cheap value to judge by.
 
 Where the best course slides along a boundary, a grid or a rule takes short turns on either side of
-it. Such a flicker stands for one phase whose shares vary smoothly.
+it. Each round of turns is replaced by its average, which keeps every project's total attention.
 """
 
-import itertools
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments, changes
-from poisson_bandits.model.arrays import Flags, Integers
+from poisson_bandits.dynamics.state import OPEN, State
+from poisson_bandits.model.arrays import Floats
 
-_MOST_KNOTS = 48
-_CYCLES = 3  # an action flickers if it comes back within this many rounds of all the actions
-_LONGEST_ROUND = 5  # actions; more in a whole course are mostly in different slides
-_LIKE_TURNS = 6  # a segment this many times as long as its twins is a phase of its own
-_FIRST_TURNS = 4
+# Lengths are falls in the cube root of the share still riding, in which turns are about equal.
+_LONGEST_GAP = 0.2  # an action that comes back sooner is part of a slide
+_PIECE = 0.03  # longer segments are cut, so that a round need not take all of one
 
 
-class Stretch(NamedTuple):
-    """The segments of one phase."""
+class Ahead(NamedTuple):
+    """As each segment of a course begins, and with a 0 for after the last.
 
-    segments: Segments
-    blur: float = 0.0
-    """For a slide, the time that its first turns took."""
+    Attributes:
+        weights: The discount factor times the probability of silence.
+        riding: That times a bound on the value of information.
+    """
+
+    weights: Floats
+    riding: Floats
+
+    @classmethod
+    def of(cls, dynamics: Dynamics, course: Segments, origin: State) -> "Ahead":
+        projects, states = dynamics.projects, dynamics.along(course, origin)
+        good, bad = dynamics.chances(states)
+        spans = np.where(
+            projects["needs_proof"],
+            projects["reward"] - projects["bad_reward"].min(),
+            bad * (projects["reward"] - projects["bad_reward"]),
+        )
+        weights = dynamics.weights(origin, states)
+        riding = weights * ((good * spans) @ (dynamics.audible & (origin.verdicts[0] == OPEN)))
+        return cls(np.append(weights, 0), np.maximum.accumulate(np.append(riding, 0)[::-1])[::-1])
 
     @property
-    def length(self) -> float:
-        return float(self.segments.holds.sum())
-
-    @property
-    def projects(self) -> bytes:
-        """Which projects it runs, and which it investigates."""
-        return bytes(self.segments.exploit[0] > 0) + bytes(self.segments.free[0] > 0)
-
-    def scaled(self, factor: float) -> "Stretch":
-        exploit, free, holds = self.segments
-        return Stretch(Segments(exploit, free, holds * factor), self.blur)
+    def progress(self) -> Floats:
+        progress: Floats = np.cbrt(self.riding / (self.riding[0] or 1.0))
+        return progress
 
 
-class Flicker(NamedTuple):
-    """Some turns, with the number of each one's action from 0 on, and what surrounds them."""
-
-    turns: Segments
-    actions: Integers
-    before: list[Stretch]
-    after: Segments
-
-    def slide(self, least: float = 0.0) -> Stretch:
-        """Each knot is a local average of the actions with that share of the most turns."""
-        holds, count = self.turns.holds, self.turns.size
-        firsts = np.linspace(0, count, min(count // 2, _MOST_KNOTS), endpoint=False).astype(int)
-        centres = (firsts + np.append(firsts[1:], count) - 1) / 2
-        width = max(self.actions.max() + 1, count / _MOST_KNOTS)
-        distances = (np.arange(count) - centres[:, None]) / width
-        # The floor keeps every project of the slide in every knot, so that it stays one phase.
-        weights = np.maximum(np.exp(-(distances**2) / 2) * holds, 1e-12 * holds.min())
-        times_taken = np.bincount(self.actions)[self.actions]
-        weights *= times_taken >= least * times_taken.max()
-        weights /= weights.sum(axis=1, keepdims=True)
-        exploit, free = weights @ self.turns.exploit, weights @ self.turns.free
-        smooth = Segments(exploit, free, np.add.reduceat(holds, firsts))
-        return Stretch(smooth, blur=float(holds[:_FIRST_TURNS].sum()))
-
-    def in_turn(self) -> list[Stretch]:
-        """Each action once, for all its time."""
-        holds, actions = self.turns.holds, self.actions
-        lengths = np.bincount(actions, holds).astype(float)
-        middles = np.bincount(actions, holds * np.arange(len(actions))) / lengths
-        return [
-            Stretch(self.turns.rows([int(np.argmax(actions == k))])._replace(holds=lengths[[k]]))
-            for k in np.argsort(middles)
-        ]
-
-
-Reader = Callable[[Flicker], list[Stretch] | None]
-"""The phases that a flicker stands for, or None if it must be read in halves."""
-
-
-def phased(course: Segments) -> Segments:
-    """A course with a slide for each flicker."""
-    if course.size <= _FIRST_TURNS:
+def phased(dynamics: Dynamics, course: Segments, origin: State) -> Segments:
+    """An endless course from a state, with a slide for each flicker."""
+    if course.size <= 3:  # too few to come back and go on
         return course
-    return Segments.joined(part.segments for part in stretches(course, lambda f: [f.slide()]))
+    lengths = -np.diff(Ahead.of(dynamics, course, origin).progress)
+    pieces = np.append(np.ceil(lengths[:-1] / _PIECE).clip(1), 1).astype(int)
+    course = course._replace(holds=course.holds / pieces).rows(
+        np.repeat(range(course.size), pieces)
+    )
+    return blended(course, Ahead.of(dynamics, course, origin).progress)
 
 
-def stretches(course: Segments, read: Reader) -> list[Stretch]:
-    """The phases of a course, with each flicker as the reader has it."""
-    seen: dict[bytes, int] = {}
-    actions = np.array([seen.setdefault(bytes(row), len(seen)) for row in course.shares])
-    flickers = _flickers(course, actions)
-    done: list[Stretch] = []
-    pending = list(itertools.pairwise([*changes(flickers[:, None]), course.size]))[::-1]
-    while pending:
-        start, stop = pending.pop()
-        turns = course.rows(slice(start, stop))
-        kinds, kind = np.unique(actions[start:stop], return_inverse=True)
-        if not flickers[start] or len(kinds) == turns.size:
-            done += [Stretch(turns.rows([k])) for k in range(turns.size)]
-            continue
-        edge = _change_of_projects(turns, len(kinds))
-        if not edge and (found := read(Flicker(turns, kind, done, course.rows(slice(stop, None))))):
-            done += found
-        else:
-            middle = start + (edge or turns.size // 2)
-            pending += [(middle, stop), (start, middle)]
-    return merged(done)
+def blended(course: Segments, progress: Floats) -> Segments:
+    """The same for any rows, given a measure that falls from 1 to 0 along them."""
+    exploit, free = (_averaged(shares, course.holds, progress) for shares in course[:2])
+    return Segments(exploit, free, course.holds).compacted()
 
 
-def merged(parts: list[Stretch]) -> list[Stretch]:
-    """Join neighbours that run and investigate the same projects."""
-    joined = []
-    for _, group in itertools.groupby(parts, lambda part: part.projects):
-        first, *rest = group
-        if rest:
-            segments = Segments.joined(part.segments for part in (first, *rest))
-            first = first._replace(segments=segments.compacted())
-        joined.append(first)
-    return joined
+def _averaged(shares: Floats, holds: Floats, progress: Floats) -> Floats:
+    """The shares of one role, averaged over each full round of a flicker."""
+    actions = np.unique(shares, axis=0, return_inverse=True)[1].ravel()
+    firsts = changes(actions[:, None])
+    stops = np.append(firsts[1:], len(holds))
+    waiting: list[set[int]] = [set() for _ in holds]  # the actions due back after each segment
+    for action in np.unique(actions):
+        spells = np.flatnonzero(actions[firsts] == action)
+        left, back = stops[spells[:-1]], firsts[spells[1:]]
+        soon = progress[left] - progress[back] < _LONGEST_GAP
+        for start, stop in zip(left[soon], back[soon], strict=True):
+            for segment in range(start, stop):
+                waiting[segment].add(action)
 
-
-def _flickers(course: Segments, actions: Integers) -> Flags:
-    """The segments whose action comes again nearby, and lasts about as long there."""
-    holds, longest_twin = course.holds, np.zeros(course.size)
-    returns = np.count_nonzero(np.bincount(actions) > _CYCLES)  # those that are surely in slides
-    for gap in range(2, _CYCLES * max(min(actions.max() + 1, _LONGEST_ROUND), returns // 2) + 1):
-        same = actions[gap:] == actions[:-gap]
-        longest_twin[gap:] = np.maximum(longest_twin[gap:], np.where(same, holds[:-gap], 0))
-        longest_twin[:-gap] = np.maximum(longest_twin[:-gap], np.where(same, holds[gap:], 0))
-    flickers: Flags = holds < _LIKE_TURNS * longest_twin
-    return flickers
-
-
-def _change_of_projects(turns: Segments, cycle: int) -> int:
-    """Where a project joins a flicker late or leaves it early, given its own rhythm; or else 0."""
-    edge = longest = 0
-    for shares in turns.shares.T:
-        if len(own := np.flatnonzero(shares)):
-            rhythm = np.diff(own).max(initial=cycle)
-            for absence, at in ((own[0], own[0]), (turns.size - 1 - own[-1], own[-1] + 1)):
-                if absence > max(2 * rhythm, longest):
-                    edge, longest = int(at), absence
-    return edge
+    averaged, start, seen = shares.copy(), 0, set()
+    for segment in range(len(holds) - 1):
+        seen.add(actions[segment])
+        if waiting[segment] <= seen or segment == len(holds) - 2:
+            cycle = slice(start, segment + 1)
+            if len(seen) > 1:
+                averaged[cycle] = np.average(shares[cycle], axis=0, weights=holds[cycle])
+            start, seen = segment + 1, set()
+    return averaged

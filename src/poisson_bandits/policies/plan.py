@@ -95,7 +95,8 @@ class Plan(Result, Sequence[Phase]):
         if origin is None:
             origin, course, timing = dynamics.start(), policy.opening, policy.timing
         else:
-            course = phased(policy.course(origin)) if policy.alternates else policy.course(origin)
+            course = policy.course(origin)
+            course = phased(dynamics, course, origin) if policy.alternates else course
             timing = np.zeros(course.size)
         self.silence = Silence(dynamics, course, origin)
         self.investigated = dynamics.investigated(course, self.silence.states)

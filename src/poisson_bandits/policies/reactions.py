@@ -10,7 +10,7 @@ import numpy as np
 from poisson_bandits.dynamics.segments import Segments, changes
 from poisson_bandits.dynamics.state import GOOD, OPEN, VERDICTS
 from poisson_bandits.model.arrays import Floats
-from poisson_bandits.policies.flicker import phased
+from poisson_bandits.policies.flicker import blended
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.silence import Silence
 
@@ -65,7 +65,9 @@ def _to_verdict(policy: Policy, silence: Silence, z: int, word: str) -> Iterator
         return
     times = np.concatenate([_samples(start, end, dynamics.pace) for start, end in spans])
     sampled = response(times)
-    ranges = phased(sampled.compacted()) if policy.alternates else sampled.compacted()
+    ranges = sampled.compacted()
+    if policy.alternates and ranges.size > _MOST_RANGES:
+        ranges = blended(sampled, 1 - np.arange(len(times)) / _SAMPLES)
     taken = ranges.shares > 0
     firsts = changes(taken)
     samples = np.rint(ranges.starts()[firsts]).astype(int)

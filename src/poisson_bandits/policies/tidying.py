@@ -14,7 +14,7 @@ import numpy as np
 
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.model.arrays import Floats
-from poisson_bandits.policies.flicker import Flicker, Stretch, merged, stretches
+from poisson_bandits.policies.stretches import Flicker, Stretch, merged, stretches
 
 Worth = Callable[[Segments], float]
 _Value = Callable[[list[Stretch]], float]

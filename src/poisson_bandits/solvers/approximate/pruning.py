@@ -8,7 +8,7 @@ import numpy as np
 
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.formulas.contest import Contest
-from poisson_bandits.policies.flicker import phased
+from poisson_bandits.policies.flicker import Ahead, phased
 from poisson_bandits.policies.tidying import MOST_PHASES
 
 _REMOTE = 1e-6
@@ -17,21 +17,12 @@ _SLIGHT = 2e-3  # of the stake; a phase on which less rides is dropped
 
 def pruned(contest: Contest, course: Segments) -> Segments:
     """Give the time of the slightest phase to the one before, until few are left."""
-    dynamics, course = contest.picture, phased(course)
-    projects, costs = dynamics.projects, dynamics.projects["attention_cost"]
+    dynamics, start = contest.picture, contest.picture.start()
+    course = phased(dynamics, course, start)
+    weights, riding = Ahead.of(dynamics, course, start)
+    payoffs = dynamics.payoffs(dynamics.along(course, start))
     exploit, free = course.exploit.copy(), course.free.copy()
-
-    # As each segment begins, and with a 0 for after the last.
-    states = dynamics.along(course, dynamics.start())
-    weights = np.append(dynamics.weights(dynamics.start(), states), 0)
-    (good, bad), payoffs = dynamics.chances(states), dynamics.payoffs(states)
-    spans = np.where(
-        projects["needs_proof"],
-        projects["reward"] - contest.floor,
-        bad * (projects["reward"] - projects["bad_reward"]),
-    )
-    riding = weights * np.append((good * spans) @ dynamics.audible, 0)
-    riding = np.maximum.accumulate(riding[::-1])[::-1]
+    costs = contest.picture.projects["attention_cost"]
     if weights[-2] < _REMOTE:  # the course was cut off there, so stop paying
         free[-1] *= costs == 0
 
