@@ -7,6 +7,7 @@ from .games.team import solve_team as solve_team
 from .model.checks import InputError as InputError
 from .model.problem import Problem as Problem
 from .model.project import Project as Project
+from .model.study import Study as Study
 from .policies.action import Action as Action
 from .policies.plan import Phase as Phase
 from .policies.plan import Plan as Plan

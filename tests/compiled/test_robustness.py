@@ -87,7 +87,7 @@ def test_every_constant_in_a_kernel_comes_from_a_file_that_the_cache_watches():
                     unwatched |= {alias.asname or alias.name for alias in node.names}
         for node in ast.walk(tree):
             marks = {ast.unparse(mark) for mark in getattr(node, "decorator_list", ())}
-            if marks & {"kernel", "formula"}:
+            if marks & {"kernel", "allocating_kernel", "formula"}:
                 names = {
                     n.id for line in node.body for n in ast.walk(line) if isinstance(n, ast.Name)
                 }

@@ -8,7 +8,11 @@ from poisson_bandits.model import terms
 
 
 def test_every_field_is_classified():
-    for kind, own in ((pb.Project, terms.PROJECT_TERMS), (pb.Problem, terms.PROBLEM_TERMS)):
+    for kind, own in (
+        (pb.Study, terms.STUDY_TERMS),
+        (pb.Project, terms.PROJECT_TERMS),
+        (pb.Problem, terms.PROBLEM_TERMS),
+    ):
         for field in dataclasses.fields(kind):
             assert sum(field.name in names for names in (terms.LABELS, terms.CORE, own)) == 1, (
                 field.name

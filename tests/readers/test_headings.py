@@ -94,7 +94,7 @@ def test_no_hint_leads_a_sum_to_a_column_of_flows(heading):
         assert flow not in str(caught.value)
 
 
-@pytest.mark.parametrize("key", ["launch_cost", "npv_reward"])
+@pytest.mark.parametrize("key", ["setup_cost", "npv_reward"])
 def test_nor_does_the_hint_for_a_key(tmp_path, key):
     (tmp_path / "a.toml").write_text(f"[[projects]]\n{key} = 1")
     with pytest.raises(InputError, match=rf"'{key}'\. It seems to be a lump sum"):

@@ -189,7 +189,7 @@ def test_the_example_states_what_it_is_sure_of():
     run = pb.simulate(problem, solution, paths=20_000, seed=3)
     assert abs(run.mean - solution.bounds()[0]) < 4 * run.stderr + 0.01 * problem.stake
     packed = pickle.dumps(solution)
-    assert len(packed) < 10_000
+    assert len(packed) < 20_000
     assert pickle.loads(packed).bounds() == solution.bounds()
     assert str(pickle.loads(packed).plan) == str(solution.plan)
 

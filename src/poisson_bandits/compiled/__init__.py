@@ -1,4 +1,4 @@
-"""The two decorators through which all code reaches numba."""
+"""The decorators through which all code reaches numba."""
 
 import contextlib
 import functools
@@ -35,11 +35,22 @@ def formula(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on first use, release the GIL in it, and cache it on disk."""
+    """Compile a function on first use, release the GIL in it, and cache it. It may not allocate."""
+    return _compiled(function, allocates=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """The same for one that makes arrays, and so must count references to all of them."""
+    return _compiled(function, allocates=True)
+
+
+def _compiled(function: Function, allocates: bool) -> Function:
     # numba checks only the kernel's own file, so an edited callee would leave it stale. The
     # qualified name goes into the name of the cache file.
     function.__qualname__ += f"_{_source_digest()}"
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_ARITHMETIC)(function)
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, _nrt=allocates, **_ARITHMETIC)(
+        function
+    )
     with contextlib.suppress(RuntimeError):  # nowhere to write: run uncached
         dispatcher._cache = _Cache(function)  # as enable_caching does with its own class
     return cast(Function, dispatcher)

@@ -14,11 +14,11 @@ class Segments(NamedTuple):
     """Rows of constant shares: one for each state of a batch, or one after another in a course."""
 
     exploit: Floats
-    """Shares of the investment, summing to 1."""
+    """The share with which each project is run. They sum to 1, or to at most the run slots."""
     free: Floats
-    """Shares of free attention, summing to at most 1 - entanglement."""
+    """Free attention: at most 1 - entanglement a study slot. It is 1 throughout a dated study."""
     holds: Floats
-    """How long each lasts if no news comes."""
+    """How long each lasts if no news or result comes."""
 
     @classmethod
     def blank(cls, rows: int, projects: int) -> "Segments":

@@ -14,9 +14,23 @@ from poisson_bandits.model.arrays import Flags, Floats, Integers, Records
 GOOD, OPEN, BAD = 1, 0, -1
 VERDICTS = {"good": GOOD, "bad": BAD}
 
-STANDING = np.dtype([("attention", np.float64), ("verdict", np.int8)], align=True)
-"""One project's part of a state: the attention that it has had, and its verdict so far."""
+STANDING = np.dtype(
+    [
+        ("attention", np.float64),  # all that it has had or, if dated, what its present study has
+        ("evidence", np.float64),  # what its inconclusive news and results add to the log-odds
+        ("good_signals", np.int32),
+        ("bad_signals", np.int32),
+        ("fails", np.int16),  # a bit for each study that failed
+        ("stage", np.int8),  # the number of results so far
+        ("verdict", np.int8),  # OPEN until its own news or results settle it
+        ("under_way", bool),
+        ("running", bool),
+    ],
+    align=True,
+)
+"""One project's part of a state."""
 
+_DIGITS = 11
 Rows = slice | list[int] | Integers | Flags
 
 
@@ -58,11 +72,14 @@ class State(NamedTuple):
             which = np.arange(self.size)[which]
         return State(self.standings.take(which, axis=0), self.time.take(which))
 
+    def keys(self) -> Floats:
+        """A row of numbers for each state, which is the same for states that are."""
+        # Sums of durations differ in their last bits with the order in which they are taken.
+        fields = [self.standings[name] for name in STANDING.names or ()]
+        mantissas, exponents = np.frexp(np.column_stack([*fields, self.time]).astype(float))
+        keys: Floats = np.ldexp(mantissas.round(_DIGITS), exponents)
+        return keys
+
     def repeated(self, count: int) -> "State":
         """That many copies of the first state."""
         return self.rows(np.zeros(count, np.int64))
-
-    def with_verdict(self, project: int, verdict: int) -> "State":
-        changed = self.rows(slice(None))
-        changed.verdicts[:, project] = verdict
-        return changed

@@ -14,13 +14,13 @@ import numpy as np
 from poisson_bandits.compiled import kernel
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.laws import (
-    Model,
     attention_on,
     chances,
     net_flow,
     news_rate,
     silence,
 )
+from poisson_bandits.dynamics.records import Model
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import BAD, GOOD, OPEN, State
 from poisson_bandits.model.arrays import Floats, Integers, Records

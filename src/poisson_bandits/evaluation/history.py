@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments, changes
-from poisson_bandits.dynamics.state import GOOD, State
+from poisson_bandits.dynamics.state import State
 from poisson_bandits.evaluation.paths import Simulator
-from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.arrays import Floats, Records
 from poisson_bandits.model.checks import number
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, picked
@@ -18,21 +19,29 @@ from poisson_bandits.policies.action import Action
 from poisson_bandits.policies.flicker import phased
 from poisson_bandits.policies.silence import Silence
 
+_TOLD = {"good": "is good", "bad": "is bad", "pass": "passes", "fail": "fails"}
+
 
 @dataclass(frozen=True)
 class Event:
     """The start, a verdict, or a change of course in silence, and what is done from then on.
 
     Attributes:
-        news: The project and its verdict (``"good"`` or ``"bad"``), or None.
+        heard: Each project with its news (``"good"`` or ``"bad"``) or result (``"pass"`` or
+            ``"fail"``). Results can come together.
     """
 
     time: float
-    news: tuple[str, str] | None
+    heard: tuple[tuple[str, str], ...]
     run: tuple[str, ...]
     investigate: tuple[str, ...]
     action: Action
     beliefs: dict[str, float]
+
+    @property
+    def news(self) -> tuple[str, str] | None:
+        """The first of those, or None."""
+        return self.heard[0] if self.heard else None
 
 
 @dataclass(frozen=True)
@@ -62,7 +71,7 @@ class History(Result):
         return [
             {
                 "time": event.time,
-                "news": " is ".join(event.news or ()),
+                "news": listing([f"{name} {_TOLD[word]}" for name, word in event.heard]),
                 "run": listing(event.run),
                 "investigate": listing(event.investigate),
                 **{f"{name}.belief": belief for name, belief in event.beliefs.items()},
@@ -82,12 +91,11 @@ def replay(simulator: Simulator, uniforms: Floats) -> History:
     segments = Segments.joined(segment for _, segment in seen)
 
     events, silences = [], []
-    for first, stop in itertools.pairwise([*changes(states.verdicts), states.size]):
+    heard = states.standings[["good_signals", "bad_signals", "stage"]]
+    for first, stop in itertools.pairwise([*changes(heard), states.size]):
         course, origin = segments.rows(slice(first, stop)).endless(), states.rows([first])
         silences.append(Silence(dynamics, course, origin))
-        news = None
-        for z in np.flatnonzero(origin.verdicts[0] != states.verdicts[max(first - 1, 0)]):
-            news = dynamics.names[z], "good" if origin.verdicts[0, z] == GOOD else "bad"
+        news = _news(dynamics, states.standings[max(first - 1, 0)], origin.standings[0])
         if first and simulator.policy.alternates:
             course = phased(dynamics, course.compacted(), origin)
         shown = silences[-1].at(course.starts())
@@ -95,7 +103,7 @@ def replay(simulator: Simulator, uniforms: Floats) -> History:
         events += [
             Event(
                 float(shown.time[k]),
-                None if k else news,
+                () if k else news,
                 dynamics.with_shares(course.exploit[k]),
                 dynamics.with_shares(investigated[k]),
                 Action.of(dynamics, course, k),
@@ -106,3 +114,12 @@ def replay(simulator: Simulator, uniforms: Floats) -> History:
     truth = {name: bool(good) for name, good in dynamics.by_name(played.fates["good"][0]).items()}
     payoff = float(played.tally["payoff"][0])
     return History(dynamics.problem, truth, payoff, tuple(events), silences)
+
+
+def _news(dynamics: Dynamics, before: Records, after: Records) -> tuple[tuple[str, str], ...]:
+    results = dynamics.results(after)
+    return tuple(
+        (name, results[name][-1] if kind == "stage" else kind.removesuffix("_signals"))
+        for kind in ("good_signals", "bad_signals", "stage")
+        for name in dynamics.with_shares(after[kind] - before[kind])
+    )

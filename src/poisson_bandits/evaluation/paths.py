@@ -1,8 +1,4 @@
-"""The one simulator: histories of a policy, event by event, with no time step.
-
-One uniform number a project decides whether it is good and how much attention its verdict needs.
-A history is then deterministic, and policies that share the numbers can be compared closely.
-"""
+"""The one simulator: histories of a policy, event by event, with no time step."""
 
 import math
 from collections.abc import Callable
@@ -11,28 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.dynamics.laws import Model, attention_on, net_flow, news_rate
+from poisson_bandits.dynamics import laws
+from poisson_bandits.dynamics.records import Model
 from poisson_bandits.dynamics.segments import Segments
-from poisson_bandits.dynamics.state import BAD, GOOD, OPEN, State
+from poisson_bandits.dynamics.state import OPEN, State
+from poisson_bandits.evaluation.fates import FATE, draw, is_good_news, passes
 from poisson_bandits.model.arrays import Floats, Integers, Record, Records
+from poisson_bandits.model.odds import annuity
 from poisson_bandits.policies.policy import MAX_SEGMENTS, Policy, endless_course
 
-FATE = np.dtype(
-    [
-        ("payoff", np.float64),
-        ("due", np.float64),  # the attention at which its verdict comes
-        ("good", bool),  # below, "lately" is since the last news
-        *((f"{role}_{when}", bool) for role in ("run", "studied") for when in ("now", "lately")),
-    ],
-    align=True,
-)
-"""What chance has decided about one project in one history, and which roles it has had."""
+# Inconclusive news never settles a project. Past these log-odds, it is no longer listened to.
+_AS_GOOD_AS_SETTLED = 25.0
 
 TALLY = np.dtype(
     [
         ("discount", np.float64),
         ("payoff", np.float64),
-        ("best", np.float64),  # the payoff under full information
+        ("spent", np.float64),  # on studies and attention, not discounted
+        ("decided", np.float64),  # when the last study or paid attention ended
+        ("best", np.float64),  # the highest true payoff
         ("weight", np.float64),  # it undoes a tilted draw
         ("on_best", np.float64),  # the share that ends on a best project
         ("run_switches", np.int32),
@@ -88,12 +81,14 @@ class Simulator:
         self.policy, self.dynamics = policy, policy.dynamics
         priors, uncertain = self.dynamics.projects["prior"], self.dynamics.projects["log_odds"]
         self._drawn = np.where(np.isfinite(uncertain), priors.clip(tilt, 1 - tilt), priors)
-        self._lead = self._silent_lead() if policy.opening.size > 1 else None
+        self._drawn[self.dynamics.model.links.cliques["project"]] = math.nan
+        steady = self.dynamics.problem.terms.isdisjoint({"horizon", "expires", "studies"})
+        self._lead = self._silent_lead() if steady and policy.opening.size > 1 else None
 
     def play(self, uniforms: Floats, observe: Observer | None = None) -> Paths:
         """Play a history to its end for each row of numbers."""
         policy, opening, paths = self.policy, self.policy.opening, self._blank(len(uniforms))
-        _draw(self.dynamics.projects, self._drawn, uniforms, paths)
+        draw(self.dynamics.model, self._drawn, uniforms, paths.fates, paths.tally)
 
         def advance(turn: _Turn) -> Integers:
             if observe:
@@ -122,12 +117,11 @@ class Simulator:
     def _blank(self, count: int) -> Paths:
         size = self.dynamics.size
         fates, tally = np.zeros((count, size), FATE), np.zeros(count, TALLY)
-        tally["discount"] = 1.0
         return Paths(self.dynamics.start(count), fates, tally, np.zeros(size))
 
     def _silent_lead(self) -> _Lead:
         opening, paths = self.policy.opening, self._blank(self.policy.opening.size)
-        paths.fates["due"] = math.inf
+        paths.fates["due"], paths.tally["discount"] = math.inf, 1.0
         for k in range(opening.size - 1):  # each row stops one segment later than the one before
             rows = np.arange(k + 1, opening.size)
             _advance(self.dynamics.model, _Turn(rows, opening, rows * 0 + k, False), paths)
@@ -135,23 +129,6 @@ class Simulator:
         spans = -np.diff(paths.tally["discount"])
         np.cumsum(spans[:, None] * opening.exploit[:-1], axis=0, out=invested[1:])
         return _Lead(paths, invested)
-
-
-@kernel
-def _draw(projects: Records, drawn: Floats, uniforms: Floats, paths: Paths) -> None:
-    for row in range(len(uniforms)):
-        best, weight = -math.inf, 1.0
-        for z in range(len(projects)):
-            project, fate, uniform = projects[z], paths.fates[row, z], uniforms[row, z]
-            fate.good = good = uniform < drawn[z]
-            chance, rate = drawn[z] if good else 1.0 - drawn[z], news_rate(project, good)
-            fate.payoff, fate.due = project.reward if good else project.bad_reward, math.inf
-            if rate > 0:
-                fate.due = -math.log((uniform if good else 1 - uniform) / chance) / rate
-            weight *= (project.prior if good else project.doubt) / chance
-            if good or not project.needs_proof:
-                best = max(best, fate.payoff)
-        paths.tally[row].best, paths.tally[row].weight = best, weight
 
 
 @kernel
@@ -168,6 +145,7 @@ def _skip_silence(lead: _Lead, paths: Paths, found: Integers) -> None:
         found[row], paths.state.time[row] = low, lead.paths.state.time[low]
         tally, ahead = paths.tally[row], lead.paths.tally[low]
         tally.discount, tally.payoff, tally.begun = ahead.discount, ahead.payoff, ahead.begun
+        tally.spent, tally.decided = ahead.spent, ahead.decided
         tally.run_switches, tally.attention_switches = ahead.run_switches, ahead.attention_switches
         for z in range(standings.shape[1]):
             fate, roles = paths.fates[row, z], lead.paths.fates[low, z]
@@ -203,35 +181,56 @@ def _count_switches(turn: _Turn, k: int, fates: Records, tally: Record) -> None:
 
 @kernel
 def _advance(model: Model, turn: _Turn, paths: Paths) -> None:
-    """Play one segment of each history, or the part of it before news comes."""
+    """Play one segment of each history, or the part of it before news or a result comes."""
     projects, segments = model.projects, turn.segments
-    for row, k in zip(turn.rows, turn.which):  # noqa: B905 (numba has no strict)
+    for i in range(len(turn.rows)):
+        row, k = turn.rows[i], turn.which[i]
         standings, fates, tally = paths.state.standings[row], paths.fates[row], paths.tally[row]
-        time, heard, flow = segments.holds[k], -1, 0.0
+        launches, studies = laws.commit(model, standings, segments, k)
+        now, lapse, heard = paths.state.time[row], segments.holds[k], -1
         for z in range(len(projects)):
-            flow += net_flow(
-                projects[z], fates[z].payoff, segments.exploit[k, z], segments.free[k, z]
-            )
-            attention = attention_on(model, segments, k, z)
-            if attention > 0 and standings[z].verdict == OPEN:
-                wait = max(fates[z].due - standings[z].attention, 0.0) / attention
-                if wait < time:
-                    time, heard = wait, z
+            attention, standing = laws.attention_on(model, segments, k, z), standings[z]
+            if standing.under_way:
+                lapse = min(lapse, laws.time_to_result(model, z, standing))
+            elif attention > 0 and standing.verdict == OPEN:
+                wait = max(fates[z].due - standing.attention, 0.0) / attention
+                if wait < lapse:
+                    lapse, heard = wait, z
         _count_switches(turn, k, fates, tally)
 
-        if time == math.inf:
+        ends = lapse >= (model.horizon - now) * (1 - laws.TOGETHER)
+        lapse = model.horizon - now if ends else lapse
+        span, earned, price, attended = annuity(model.discount_rate, lapse), 0.0, 0.0, False
+        for z in range(len(projects)):
+            if segments.exploit[k, z]:
+                paying = laws.paying_span(model, projects[z], now, lapse, span)
+                earned += segments.exploit[k, z] * fates[z].payoff * paying
+            price += segments.free[k, z] * projects[z].attention_cost
+            attended |= segments.free[k, z] > 0
+        tally.payoff += (
+            tally.discount * (earned - price * span - launches - studies) / model.annuity
+        )
+        tally.spent += studies + (price * lapse if price else 0.0)
+        tally.decided = now + lapse if attended else tally.decided
+        if ends:
             tally.outcome = _ENDED
-            tally.payoff += tally.discount * flow
             for z in range(len(projects)):
                 paths.endings[z] += segments.exploit[k, z]
                 tally.on_best += segments.exploit[k, z] * (fates[z].payoff >= tally.best)
             continue
-        remaining = tally.discount * math.exp(-model.discount_rate * time)
-        tally.payoff += (tally.discount - remaining) * flow
-        tally.discount, tally.outcome = remaining, _SILENT if heard < 0 else _HEARD
-        paths.state.time[row] += time
+
+        tally.discount *= 1.0 - model.discount_rate * span
+        tally.outcome, paths.state.time[row] = _SILENT if heard < 0 else _HEARD, now + lapse
         for z in range(len(projects)):
-            if standings[z].verdict == OPEN:
-                standings[z].attention += attention_on(model, segments, k, z) * time
+            project, standing = projects[z], standings[z]
+            if standing.verdict == OPEN or project.stages:
+                standing.attention += laws.attention_on(model, segments, k, z) * lapse
+            if laws.is_due(model, z, standing):
+                study = model.studies[z, standing.stage]
+                laws.conclude(project, study, standing, passes(study, fates[z]))
+                tally.outcome = _HEARD
         if heard >= 0:
-            standings[heard].verdict = GOOD if fates[heard].good else BAD
+            project, standing = projects[heard], standings[heard]
+            laws.hear(project, standing, is_good_news(project, fates[heard]))
+            if abs(laws.belief(project, standing)) > _AS_GOOD_AS_SETTLED:
+                fates[heard].due = math.inf

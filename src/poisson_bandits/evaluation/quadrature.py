@@ -34,7 +34,7 @@ def can_integrate(policy: Policy) -> bool:
 def integrate(policy: Policy) -> tuple[float, float]:
     """The value and its error."""
     problem, course = policy.dynamics.problem, policy.opening
-    dynamics = policy.dynamics.narrowed(policy.watched, problem.never_learning)
+    dynamics = Dynamics(problem, policy.watched, problem.never_learning)
     cut_off = policy.negligible * dynamics.span
     tolerance, most_splits = _COMPILED_EFFORT if policy.compiled else _PYTHON_EFFORT
     target = max(tolerance * problem.stake, cut_off)

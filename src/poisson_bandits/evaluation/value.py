@@ -11,6 +11,7 @@ from poisson_bandits.evaluation.paths import Simulator
 from poisson_bandits.evaluation.quadrature import can_integrate, integrate
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.result import Result
+from poisson_bandits.model.terms import CLASSIC
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.progress import Progress
 
@@ -58,21 +59,25 @@ def sampled_regrets(
 ) -> Floats:
     """Independent estimates of the loss against full information.
 
-    The loss varies far less than the payoff. Each estimate uses a scrambled Sobol sequence, in
+    Under the classic terms it is taken history by history, and varies far less than the payoff.
+    Each estimate uses a scrambled Sobol sequence, in
     which long shots and near certainties are drawn more often than is true and weighted back.
     Two policies sampled with the same seed meet the same histories.
     """
     from scipy.stats import qmc
 
     each, simulator = _each(paths), Simulator(policy, _tilt(policy.dynamics))
-    size = min(each, batch_size(policy))
+    size, ideal = min(each, batch_size(policy)), policy.dynamics.problem.full_information
+    classic = policy.dynamics.problem.terms <= CLASSIC
 
     def play(replicate: int) -> float:
         points = qmc.Sobol(policy.dynamics.size, rng=np.random.default_rng([seed, replicate]))
         total = 0.0
         for _ in range(each // size):
             tally = simulator.play(points.random(size)).tally
-            total += (tally["weight"] * (tally["best"] - tally["payoff"])).sum()
+            total += (
+                tally["weight"] * ((tally["best"] if classic else ideal) - tally["payoff"])
+            ).sum()
         return float(total / each)
 
     return np.array([*in_batches(policy, play, _REPLICATES, threads, progress)])
@@ -96,7 +101,11 @@ def _unseen(dynamics: Dynamics, paths: int) -> float:
     """Events too rare to be drawn leave no trace in the spread. Allow them the worst loss."""
     problem, tilt = dynamics.problem, _tilt(dynamics)
     uncertain = [project for project in problem.projects if project.uncertain]
-    least = max(p.reward if p.prior == 1 else p.bad_reward for p in problem.projects if p.runnable)
+    least = max(
+        (p.reward if p.prior == 1 else p.bad_reward for p in problem.projects if p.runnable),
+        default=0.0,
+    )
+    least *= problem.run_slots == 1
     most = max(((p.reward - least) * min(p.prior / tilt, 1) for p in uncertain), default=0.0)
     most += max(((least - p.bad_reward) * min(p.doubt / tilt, 1) for p in uncertain), default=0.0)
     return -math.log(1 - CONFIDENCE) / paths * max(most, problem.stake)

@@ -18,8 +18,11 @@ from copy import copy
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from poisson_bandits.compiled import formula
 from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.dynamics.records import PROJECT, project_record
 from poisson_bandits.model.arrays import Record, Records
 from poisson_bandits.model.odds import expected_payoff
 from poisson_bandits.model.problem import Problem
@@ -75,12 +78,14 @@ class Contest:
     @cached_property
     def picture(self) -> Dynamics:
         """The dynamics with payoffs measured from the baseline, and news of contenders alone."""
-        return self.dynamics.narrowed(self.contenders, self.baseline)
+        return Dynamics(self.problem, self.contenders, self.baseline)
 
     @cached_property
     def contending(self) -> Records:
         """The contenders' records in that picture."""
-        return self.picture.projects.take(self.contenders)
+        return np.array(
+            [project_record(self.ranked[z], self.baseline) for z in self.contenders], PROJECT
+        )
 
     def among(self, shortlist: Collection[int]) -> Self:
         """The contest in which the other contenders are never learnt about."""

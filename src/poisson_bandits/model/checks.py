@@ -18,6 +18,8 @@ def number(
     value: Any, field: str, remedy: str, *, low: float = -LARGEST, high: float = LARGEST
 ) -> float:
     """Return a real number in [low, high] as a float, or raise naming the field and the remedy."""
+    if type(value) is float and low <= value <= high:  # the usual case, without the slow tests
+        return value
     if not _is_real(value):
         raise InputError(f"{field} is {value!r}, which is not a number. {remedy}")
     size = abs(value if isinstance(value, int) else float(value))  # an int may not fit a float
@@ -29,8 +31,32 @@ def number(
 
 
 def _is_real(value: object) -> bool:
-    # The first test is a shortcut past the slow abstract class.
-    return type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool))
+    return type(value) is int or (isinstance(value, numbers.Real) and not isinstance(value, bool))
+
+
+def limit(value: Any, field: str, remedy: str, *, low: float) -> float:
+    """Return a time that may be None or infinite, for never."""
+    never = value is None or (isinstance(value, float) and value == math.inf)
+    return math.inf if never else number(value, field, remedy, low=low)
+
+
+def slots(value: Any, field: str) -> float:
+    """Return a whole number from 1 on, or infinity for all."""
+    if type(value) is int and value > 0:
+        return value
+    if isinstance(value, str | float) and value in ("all", math.inf):
+        return math.inf
+    if not _is_real(value) or not 1 <= value <= LARGEST or value % 1:
+        raise InputError(
+            f"{field} is {value!r}. Give a whole number from 1 on, or math.inf for all."
+        )
+    return int(value)
+
+
+def flag(value: Any, field: str) -> bool:
+    if type(value) is not bool and getattr(value, "dtype", None) != "bool":
+        raise InputError(f"{field} is {value!r}. Give true or false.")
+    return bool(value)
 
 
 def count(value: object, field: str, *, low: int = 1, high: float = math.inf) -> int:

@@ -1,18 +1,27 @@
-"""A problem: the projects, the discount rate and the entanglement, as one immutable value."""
+"""A problem: the projects and the settings, as one immutable value."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from poisson_bandits.model.checks import LARGEST, InputError, label, number, unknown
+import numpy as np
+
+from poisson_bandits.model import events
+from poisson_bandits.model.checks import LARGEST, InputError, label, limit, number, slots, unknown
+from poisson_bandits.model.correlations import NONE, Correlations, Pair
+from poisson_bandits.model.keys import SETTINGS, Target, targets
+from poisson_bandits.model.odds import annuity
+from poisson_bandits.model.prior import Prior
 from poisson_bandits.model.project import Project
-from poisson_bandits.model.terms import LABELS, PROBLEM_TERMS, Terms, used
+from poisson_bandits.model.schedules import Schedules
+from poisson_bandits.model.terms import CLASSIC, LABELS, PROBLEM_TERMS, Terms, used
 from poisson_bandits.model.yardsticks import Yardsticks, yardsticks
 
 MAX_PROJECTS = 200
-SETTINGS = ("discount_rate", "entanglement", "time_unit", "note")
+_INFERRED = 700.0  # log-odds; correlation alone never gives the certainty that counts as proof
 
 
 @dataclass(frozen=True, init=False)
@@ -21,9 +30,15 @@ class Problem:
 
     Args:
         projects: The options, in any order.
-        discount_rate: Continuous, per unit of time.
+        discount_rate: Continuous, per unit of time. With a horizon it may be 0.
         entanglement: The share of attention tied to what is run: 0 is fully disentangled and 1
-            is the classical bandit.
+            is the classical bandit. With dated studies it is 0, or 1 to make them all pilots.
+        horizon: When everything ends.
+        run_slots: With 1, exactly one project is run. With more, up to that many are, their
+            payoffs add, and an empty slot pays 0. ``math.inf`` is all.
+        study_slots: How many projects can be investigated at once. ``math.inf`` is all.
+        correlations: Between being good and being good, by pairs of names. The joint prior is the
+            one of greatest entropy with these.
         time_unit: Such as ``"year"``. It only labels output.
         note: A remark that is printed with the results, such as the source of the figures.
     """
@@ -31,12 +46,18 @@ class Problem:
     projects: tuple[Project, ...]
     discount_rate: float
     entanglement: float
+    horizon: float
+    run_slots: float
+    study_slots: float
+    correlations: Correlations
     time_unit: str | None
     note: str | None = field(repr=False)
     if TYPE_CHECKING:  # these follow from the fields
         ordered: ClassVar[list[Project]]
         """The projects in an order that the rows' cannot change: highest reward first."""
         terms: ClassVar[Terms]
+        prior: ClassVar[Prior | None]
+        """The joint prior, over ``ordered``, if any projects are linked."""
 
     def __init__(
         self,
@@ -44,16 +65,22 @@ class Problem:
         *,
         discount_rate: float,
         entanglement: float = 0.0,
+        horizon: float | None = math.inf,
+        run_slots: float = 1,
+        study_slots: float = 1,
+        correlations: Mapping[Pair, float] | Iterable[Any] | None = None,
         time_unit: str | None = None,
         note: str | None = None,
     ) -> None:
+        horizon = limit(horizon, "horizon", "Give a time above 0.", low=1 / LARGEST)
         vars(self).update(
-            projects=_checked(projects),
+            projects=(projects := _checked(projects)),
             discount_rate=number(
                 discount_rate,
                 "discount_rate",
-                "Give a continuous rate above 0, such as 0.05 for about 5% per unit of time.",
-                low=1 / LARGEST,
+                "Give a continuous rate above 0, such as 0.05 for about 5% per unit of time. "
+                "It may be 0 if there is a horizon.",
+                low=1 / LARGEST if horizon == math.inf else 0,
             ),
             entanglement=number(
                 entanglement,
@@ -62,13 +89,25 @@ class Problem:
                 low=0,
                 high=1,
             ),
+            horizon=horizon,
+            run_slots=slots(run_slots, "run_slots"),
+            study_slots=slots(study_slots, "study_slots"),
+            correlations=NONE
+            if correlations is None or correlations is NONE
+            else Correlations(correlations) or NONE,
             time_unit=None if time_unit is None else label(time_unit, "time_unit"),
             note=None if note is None else label(note, "note"),
+            ordered=sorted(projects, key=_order),
+            prior=None,
         )
-        vars(self).update(
-            ordered=sorted(self.projects, key=_order),
-            terms=used(self, PROBLEM_TERMS).union(*[project.terms for project in self.projects]),
-        )
+        terms = used(self, PROBLEM_TERMS).union(*[project.terms for project in projects])
+        vars(self)["terms"] = terms
+        self._check_running()
+        if "studies" in terms:
+            self._check_dated()
+        if "correlations" in terms:
+            prior = Prior(self.ordered, self.correlations)
+            vars(self)["prior"] = prior if prior.pairs else None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -82,8 +121,22 @@ class Problem:
         raise unknown("project", name, self.names)
 
     @property
+    def annuity(self) -> float:
+        """The present value of a flow of 1 until the horizon. A value is a present value over
+        it."""
+        return annuity(self.discount_rate, self.horizon)
+
+    def present_value(self, flow: float) -> float:
+        return flow / self.discount_rate if self.horizon == math.inf else flow * self.annuity
+
+    @property
+    def has_news(self) -> bool:
+        """Whether any uncertain project is learnt about by news at random times."""
+        return any(p.uncertain and (p.good_rate or p.bad_rate) for p in self.projects)
+
+    @property
     def never_learning(self) -> float:
-        """The value of running the best project by today's beliefs for ever."""
+        """The value of the best schedule with no studies, at today's beliefs."""
         return self.yardsticks.never_learning
 
     @property
@@ -98,7 +151,7 @@ class Problem:
 
     @cached_property
     def yardsticks(self) -> Yardsticks:
-        return yardsticks(self.ordered)
+        return yardsticks(self.ordered) if self.terms <= CLASSIC else Schedules(self).yardsticks()
 
     def same_as(self, other: "Problem") -> bool:
         """Whether two problems differ in nothing but their labels and the order of their rows."""
@@ -108,39 +161,173 @@ class Problem:
         )
 
     def after(
-        self, *, explored: Mapping[str, float] | None = None, news: Mapping[str, str] | None = None
+        self,
+        *,
+        explored: Mapping[str, float] | None = None,
+        news: Mapping[str, str] | None = None,
+        signals: Mapping[str, Mapping[str, int]] | None = None,
+        results: Mapping[str, str | Sequence[str]] | None = None,
+        under_way: Mapping[str, float] | None = None,
+        elapsed: float = 0.0,
+        running: Iterable[str] | None = None,
     ) -> Self:
-        """The problem after silent attention (time x share) and verdicts ("good" or "bad")."""
-        updated: dict[str, Project] = {}
-        for name, attention in _mapping(explored or {}, "explored", '{"H": 0.3}'):
-            where = f"Project {name!r}: the attention spent"
-            spent = number(attention, where, "Give time x share, 0 or more.", low=0)
-            updated[name] = self.project(name).after_silence(spent)
-        for name, verdict in _mapping(news or {}, "news", '{"L": "good"}'):
-            updated[name] = self.project(name).after_verdict(verdict)
-        return self._with(updated, {})
+        """The problem that is left once something has happened. Its clock starts afresh.
+
+        Args:
+            explored: The attention (time x share) that each project has had in silence.
+            news: A piece of news about each: ``"good"`` or ``"bad"``.
+            signals: Counts of inconclusive news, such as ``{"A": {"good": 2, "bad": 1}}``.
+            results: ``"pass"`` or ``"fail"`` for a project's next study, or a list for several.
+            under_way: For every study that is now under way, the time since it started. By default
+                those that were under way go on.
+            elapsed: The time that has passed, which brings the horizon and expiries nearer.
+            running: All that is now being run. By default, what was.
+        """
+        elapsed = number(elapsed, "elapsed", "Give a time from 0 on.", low=0)
+        if elapsed >= self.horizon:
+            raise InputError(
+                f"elapsed is {elapsed:g}, and the horizon {self.horizon:g}. Nothing is left."
+            )
+        own = {project.name: project for project in self.projects}
+        for given, keyword, example, event in (
+            (explored, "explored", "0.3", events.after_silence),
+            (signals, "signals", '{"good": 2}', events.after_signals),
+            (news, "news", '"good"', events.after_news),
+            (results, "results", '"pass"', events.after_results),
+        ):
+            for name, what in _mapping(given or {}, keyword, f'{{"H": {example}}}'):
+                own[name] = event(own[self.project(name).name], what)
+
+        started = {
+            name: p.studies[0].elapsed + elapsed
+            for name, p in own.items()
+            if p.studies and p.studies[0].elapsed is not None
+        }
+        going = (
+            started if under_way is None else dict(_mapping(under_way, "under_way", '{"H": 0.5}'))
+        )
+        for name in started | going:
+            own[name] = events.with_study_under_way(own[self.project(name).name], going.get(name))
+        if running is not None:
+            run = {
+                self.project(n).name for n in ([running] if isinstance(running, str) else running)
+            }
+            own |= {
+                n: p.replace(running=n in run) for n, p in own.items() if p.running != (n in run)
+            }
+        if elapsed and "expires" in self.terms:
+            own = {
+                name: p.replace(expires=max(p.expires - elapsed, 0.0)) for name, p in own.items()
+            }
+
+        settings: dict[str, Any] = {"horizon": self.horizon - elapsed}
+        if self.prior:
+            before = self.ordered
+            evidence = [own[p.name].log_odds - p.log_odds if p.uncertain else 0.0 for p in before]
+            log_odds, settings["correlations"] = self.prior.posterior(np.array(evidence))
+            for z in self.prior.links.cliques["project"].tolist():
+                if (project := own[before[z].name]).uncertain:
+                    own[project.name] = project.believed(
+                        float(log_odds[z].clip(-_INFERRED, _INFERRED))
+                    )
+        return self._with(own.values(), settings)
 
     def replace(self, changes: Mapping[str, Any]) -> Self:
-        """A copy with changes, keyed by setting or by ``"project name.field"``."""
-        settings: dict[str, Any] = {}
-        by_project: dict[str, dict[str, Any]] = {}
-        for key, value in _mapping(changes, "changes", '{"H.prior": 0.4}'):
-            name, dot, last = str(key).rpartition(".")
-            if dot:
-                by_project.setdefault(name, {})[last] = value
-            elif key in SETTINGS:
-                settings[key] = value
-            else:
-                raise InputError(
-                    f"{unknown('setting', key, SETTINGS)} "
-                    f"A project's field is written like '{self.names[0]}.prior'."
-                )
-        updated = {name: self.project(name).replace(**new) for name, new in by_project.items()}
-        return self._with(updated, settings)
+        """A copy with changes, keyed by setting or like ``"A.prior"`` or ``"A.Lab test.cost"``.
 
-    def _with(self, updated: Mapping[str, Project], settings: dict[str, Any]) -> Self:
-        projects = [updated.get(project.name, project) for project in self.projects]
+        ``"*.prior"`` is that of each uncertain project, and ``"A.B.correlation"`` a correlation.
+        """
+        settings: dict[str, Any] = {}
+        fields: dict[str, dict[str, Any]] = {}
+        given = list(_mapping(changes, "changes", '{"H.prior": 0.4}'))
+        for key, value in sorted(given, key=lambda pair: not str(pair[0]).startswith("*.")):
+            for target in self.targets(str(key)):
+                if target.project is None:
+                    settings[target.field] = value
+                elif target.other is not None:
+                    pairs = Correlations(settings.get("correlations", self.correlations))
+                    settings["correlations"] = pairs | {(target.project, target.other): value}
+                elif target.stage is None:
+                    fields.setdefault(target.project, {})[target.field] = value
+                else:
+                    stages = [dict(vars(study)) for study in self.project(target.project).studies]
+                    stages = fields.setdefault(target.project, {}).setdefault("studies", stages)
+                    stages[target.stage][target.field] = value
+        projects = [p.replace(**fields[p.name]) if p.name in fields else p for p in self.projects]
+        if "correlations" in self.terms and "correlations" not in settings:
+            names = dict(zip(self.names, (project.name for project in projects), strict=True))
+            settings["correlations"] = {
+                (names[a], names[b]): x for (a, b), x in self.correlations.items()
+            }
+        return self._with(projects, settings)
+
+    def targets(self, key: str) -> list[Target]:
+        """The inputs that a key of ``replace`` stands for."""
+        return targets(key, {project.name: project for project in self.projects}, self.correlations)
+
+    def adding(self, *projects: Project) -> Self:
+        """A copy with more projects."""
+        return self._with([*self.projects, *projects], {})
+
+    def without(self, *names: str) -> Self:
+        """A copy that lacks those projects, and their correlations."""
+        gone = {self.project(name).name for name in names}
+        kept = {pair: value for pair, value in self.correlations.items() if gone.isdisjoint(pair)}
+        return self._with([p for p in self.projects if p.name not in gone], {"correlations": kept})
+
+    def __repr__(self) -> str:
+        shown = [key for key in SETTINGS[:-1] if key not in PROBLEM_TERMS or key in self.terms]
+        return (
+            f"Problem({self.projects!r}, {', '.join(f'{k}={getattr(self, k)!r}' for k in shown)})"
+        )
+
+    def _with(self, projects: Iterable[Project], settings: dict[str, Any]) -> Self:
         return type(self)(projects, **{key: getattr(self, key) for key in SETTINGS} | settings)
+
+    def _check_running(self) -> None:
+        if (
+            self.run_slots == 1
+            and "needs_proof" in self.terms
+            and not any(p.runnable for p in self.projects)
+        ):
+            raise InputError(
+                "Nothing can be run at the start: needs_proof is true for every project "
+                f"({', '.join(map(repr, self.names))}). Add a known option, such as doing nothing "
+                "with prior 1 and reward 0, or give more run_slots."
+            )
+        if len(running := [p.name for p in self.projects if p.running]) > self.run_slots:
+            raise InputError(
+                f"running is true for {len(running)} projects ({', '.join(map(repr, running))}), "
+                f"but run_slots is {self.run_slots}. Mark fewer as running, or give more run_slots."
+            )
+
+    def _check_dated(self) -> None:
+        dated = next(project.name for project in self.projects if project.studies)
+        if 0 < self.entanglement < 1:
+            raise InputError(
+                f"entanglement is {self.entanglement:g}, but project {dated!r} has dated studies. "
+                "Give 0, or 1 to make every study a pilot. Single studies can be pilots too."
+            )
+        begun = [
+            p.name
+            for p in self.projects
+            if p.studies and p.studies[0].elapsed is not None
+            if not (p.studies[0].pilot or self.entanglement)
+        ]
+        if len(begun) > self.study_slots:
+            raise InputError(
+                f"{len(begun)} studies are under way ({', '.join(map(repr, begun))}), but "
+                f"study_slots is {self.study_slots}. Drop some, or give more study_slots."
+            )
+        barred = sorted(self.terms & {"study_slots", "entanglement", "pilot", "horizon", "expires"})
+        if barred and self.has_news:
+            other = next(p.name for p in self.projects if p.uncertain and p.good_rate + p.bad_rate)
+            raise InputError(
+                f"Project {dated!r} has dated studies and {other!r} has rates of news, which "
+                "cannot "
+                f"be mixed in a problem with {' or '.join(barred)}. Leave that out, or give all "
+                "the projects one kind of learning."
+            )
 
 
 def _order(p: Project) -> tuple[Any, ...]:
@@ -169,12 +356,6 @@ def _checked(given: Iterable[Project]) -> tuple[Project, ...]:
     if len(set(names)) < len(names):
         [(name, times)] = Counter(names).most_common(1)
         raise InputError(f"The name {name!r} is used by {times} projects. Give each its own name.")
-    if not any(project.runnable for project in projects):
-        raise InputError(
-            "Nothing can be run at the start: needs_proof is true for every project "
-            f"({', '.join(map(repr, names))}). Add a known option, such as doing nothing with "
-            "prior 1 and reward 0."
-        )
     return projects
 
 

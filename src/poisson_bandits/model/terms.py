@@ -5,30 +5,56 @@ a term. Whatever computes on a problem lists the terms that it supports, so a ne
 step aside until someone has taught it.
 """
 
+import math
 from collections.abc import Collection, Iterable
 from typing import Any
 
 from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.correlations import NONE
 from poisson_bandits.model.text import listing
 
 Terms = frozenset[str]
 
 LABELS = frozenset({"name", "note", "time_unit"})
-CORE = frozenset({"projects", "discount_rate", "prior", "log_odds", "reward", "bad_reward"})
+CORE = frozenset(
+    {"projects", "discount_rate", "prior", "log_odds", "reward", "bad_reward"}
+    | {"running"}  # it matters only through a launch cost
+    | {"duration", "cost", "pass_if_good", "pass_if_bad", "elapsed"}  # the core of a study
+)
 
 # Each term, with the value at which it plays no part.
-PROJECT_TERMS = {"good_rate": 0.0, "bad_rate": 0.0, "attention_cost": 0.0, "needs_proof": False}
-PROBLEM_TERMS = {"entanglement": 0.0}
+STUDY_TERMS = {"pilot": False}
+PROJECT_TERMS = {
+    **dict.fromkeys(("good_rate", "bad_rate", "false_good_rate", "false_bad_rate"), 0.0),
+    **{"attention_cost": 0.0, "needs_proof": False, "studies": ()},
+    **{"launch_cost": 0.0, "expires": math.inf},
+}
+PROBLEM_TERMS = {
+    **{"entanglement": 0.0, "horizon": math.inf, "run_slots": 1, "study_slots": 1},
+    "correlations": NONE,
+}
 
 PAPER = frozenset({"good_rate", "bad_rate", "entanglement"})
 """The paper's own terms."""
 CLASSIC = PAPER | {"attention_cost", "needs_proof"}
 """One project is run and one investigated, for ever. Switching is free, and news conclusive."""
+DECISIONS = frozenset(
+    {"launch_cost", "expires", "horizon", "run_slots", "study_slots", "correlations"}
+)
+"""What real decisions add, whichever way one learns."""
+DATED = CLASSIC | DECISIONS | {"studies", "pilot"}
+"""All learning is by dated studies. Rates of news count only on projects that are known."""
 
 
 def used(owner: Any, defaults: dict[str, Any]) -> Terms:
     values = vars(owner)
-    return frozenset([term for term, default in defaults.items() if values[term] != default])
+    return frozenset(
+        [
+            term
+            for term, default in defaults.items()
+            if values[term] is not default and values[term] != default
+        ]
+    )
 
 
 def unsupported(terms: Iterable[str], supported: Collection[str]) -> str | None:

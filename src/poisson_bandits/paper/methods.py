@@ -33,7 +33,7 @@ def lattice_cutoff(problem: Problem) -> float:
     """The belief at which the lattice leaves H for a safe L. The news must be good."""
     myopic = problem.project("L").reward / problem.project("H").reward
     plan = lattice(problem.replace({"H.prior": myopic + 0.2 * (1 - myopic)})).plan
-    return plan.beliefs(plan[0].end)["H"]
+    return float(plan.beliefs(plan[0].end)["H"])
 
 
 def investigated(plan: Plan) -> str:

@@ -24,9 +24,10 @@ class Action(Result):
     make yourself may leave out zeros.
 
     Attributes:
-        exploit: Shares of the investment. They sum to 1.
-        explore: Total shares of attention, tied and free together. They sum to at most 1, and
-            each is at least the entanglement times the project's share of investment.
+        exploit: Shares of the investment. They sum to 1, or to at most the run slots.
+        explore: Total shares of attention, tied and free together. With one slot they sum to at
+            most 1. Each is at least the entanglement times the project's share of investment. A
+            dated study has 1 for as long as it is under way.
     """
 
     exploit: Mapping[str, float]

@@ -1,5 +1,6 @@
 """A plan: a policy's course while no news comes, in phases, and what it does when news does."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -9,9 +10,10 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from poisson_bandits.dynamics.state import VERDICTS, State
+from poisson_bandits.dynamics.laws import TOGETHER
+from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats, Integers
-from poisson_bandits.model.checks import number
+from poisson_bandits.model.checks import InputError, number
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, as_data
 from poisson_bandits.policies.action import Action, Move
@@ -29,10 +31,10 @@ class Phase(Result):
 
     Attributes:
         start: When it begins.
-        end: When it ends; infinite for the last phase.
+        end: When it ends. The last phase ends at the first result or the horizon, or never.
         end_error: How far ``end`` may be from the optimal time. It is 0 for exact methods,
             and infinite for the approximate one.
-        run: The projects that are run. More than one share the investment.
+        run: The projects that are run. With one run slot, several share the investment.
         investigate: The projects that get the free attention. At entanglement 1 there is none,
             and these are the uncertain projects that are run.
         action: The shares at the start.
@@ -100,7 +102,7 @@ class Plan(Result, Sequence[Phase]):
             timing = np.zeros(course.size)
         self.silence = Silence(dynamics, course, origin)
         self.investigated = dynamics.investigated(course, self.silence.states)
-        starts = [*self.silence.starts.tolist(), math.inf]
+        starts = [*self.silence.starts.tolist(), self.silence.end]
         self._phases = tuple(
             Phase(
                 starts[first],
@@ -124,28 +126,51 @@ class Plan(Result, Sequence[Phase]):
     def __len__(self) -> int:
         return len(self._phases)
 
-    def at(self, time: float) -> Action:
-        """The action at a time, if no news has come by then."""
-        [segment] = self.silence.segments_at(_times(time))
-        return Action.of(self.policy.dynamics, self.silence.course, segment)
+    @overload
+    def at(self, time: float) -> Action: ...
+    @overload
+    def at(self, time: Sequence[float] | Floats) -> Any: ...
+    def at(self, time: Any) -> Any:
+        """The action at a time, if no news or result has come by then.
 
-    def beliefs(self, time: float) -> dict[str, float]:
-        """Each project's probability of being good at a time, if no news has come by then."""
-        good, _ = self.policy.dynamics.chances(self.silence.at(_times(time)))
-        return self.policy.dynamics.by_name(good[0])
+        For an array of times, each share of the action is an array.
+        """
+        dynamics, course = self.policy.dynamics, self.silence.course
+        held = course.rows(self.silence.segments_at(_times(time)))
+        return Action(
+            *(self._named(shares, time) for shares in (held.exploit, dynamics.attention(held)))
+        )
+
+    def beliefs(self, time: float | Sequence[float] | Floats) -> dict[str, Any]:
+        """Each project's probability of being good at a time or times, if no news has come."""
+        return self._named(self.policy.dynamics.chances(self.silence.at(_times(time)))[0], time)
 
     def problem_at(self, time: float) -> Problem:
         """The problem that is left at a time, if no news has come by then."""
         return self.policy.dynamics.problem_at(self.silence.at(_times(time)))
 
-    def after_news(self, name: str, verdict: str, *, time: float) -> "Plan":
-        """The plan once a verdict comes at that time, with its clock restarted."""
-        left = self.problem_at(time).after(news={name: verdict})
-        z = self.policy.dynamics.names.index(name)
-        if z not in self.policy.watched and self._replan:
-            return self._replan(left)
-        state = self.silence.at(_times(time)).with_verdict(z, VERDICTS[verdict])
-        return Plan(self.policy, state, self._replan)
+    def after_news(self, name: str, verdict: str, *, time: float | None = None) -> "Plan":
+        """The plan once news comes at that time, with its clock restarted.
+
+        A study's ``"pass"`` or ``"fail"`` needs no time, if it is the next result and comes alone.
+        """
+        dynamics = self.policy.dynamics
+        z = dynamics.names.index(self.problem.project(name).name)
+        if verdict in ("pass", "fail"):
+            state = self.silence.at(np.array([self.silence.end])) if self._due == [z] else None
+            if state is None:
+                raise InputError(
+                    f"The plan's next result is not that of {name!r} alone. "
+                    "Follow solution.tree(), or give the results to Problem.after."
+                )
+            self.problem_at(self[-1].start).after(results={name: verdict})  # it must be possible
+        else:
+            state = self.silence.at(_times(time))
+            left = dynamics.problem_at(state).after(news={name: verdict})
+            if z not in self.policy.watched and self._replan:
+                return self._replan(left)
+        later = dynamics.after_news(state, z, verdict in ("good", "pass"))
+        return Plan(self.policy, later, self._replan)
 
     def shares_at(self, time: float) -> Shares:
         """How the investment and the free attention are split at a time."""
@@ -177,8 +202,34 @@ class Plan(Result, Sequence[Phase]):
 
     @cached_property
     def reactions(self) -> tuple[Reaction, ...]:
-        """What to do straight after each verdict that can be the first, by when it comes."""
-        return reactions(self.policy, self.silence)
+        """What to do straight after each verdict or result that can be the first, by when it
+        comes."""
+        found = reactions(self.policy, self.silence)
+        for z in self._due if len(self._due) == 1 else ():
+            for result in ("pass", "fail"):
+                with contextlib.suppress(InputError):  # a result that has no chance
+                    name, date = self.policy.dynamics.names[z], self.silence.end
+                    found += (
+                        Reaction(name, result, date, date, *self.after_news(name, result)[0].move),
+                    )
+        return found
+
+    @cached_property
+    def _due(self) -> list[int]:
+        """The projects whose results end the silence."""
+        dynamics, silence = self.policy.dynamics, self.silence
+        left = self.problem.horizon - float(silence.origin.time[0])
+        if not dynamics.dated or silence.end >= (1 - TOGETHER) * left:
+            return []
+        return np.flatnonzero(dynamics.options(silence.at(np.array([silence.end]))).due).tolist()
+
+    def _named(self, values: Floats, time: Any) -> dict[str, Any]:
+        """A number for each project, or an array shaped like the times."""
+        dynamics = self.policy.dynamics
+        if not np.ndim(time):
+            return dynamics.by_name(values[0])
+        columns = dict(zip(dynamics.names, values.T, strict=True))
+        return {name: columns[name].reshape(np.shape(time)) for name in self.problem.names}
 
     def _shares(self, segments: Integers, weights: Floats) -> Shares:
         dynamics, course = self.policy.dynamics, self.silence.course
@@ -203,5 +254,8 @@ class Plan(Result, Sequence[Phase]):
         return {"plan": as_data(self._phases), "on_news": as_data(self.reactions)}
 
 
-def _times(time: float) -> Floats:
-    return np.array([number(time, "time", "Give a finite time from 0 on.", low=0)])
+def _times(time: Any) -> Floats:
+    given = np.ravel(time).tolist() if np.ndim(time) else [time]
+    return np.array(
+        [number(each, "time", "Give a finite time from 0 on.", low=0) for each in given]
+    )

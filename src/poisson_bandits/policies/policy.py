@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.dynamics.laws import TOGETHER
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats
@@ -53,12 +54,17 @@ class Policy(ABC):
         return np.zeros(self.opening.size)
 
     def course(self, origin: State, negligible: float = 0.0) -> Segments:
-        """The endless course from one state while no news comes, up to a negligible weight."""
+        """The endless course from one state while no news comes, up to a negligible weight.
+
+        Its last segment is the one that a result or the horizon cuts short, if any does.
+        """
         state, segments = origin, []
+        bounded = self.dynamics.dated or self.dynamics.problem.horizon < math.inf
         for step in range(MAX_SEGMENTS):
             segments.append(segment := self.act(state))
             remote = step > _SHORT_COURSE and self.dynamics.weights(origin, state)[0] < negligible
-            if remote or segment.holds[0] == math.inf:
+            last = self.dynamics.time_to_event(state, segment)[0] if bounded else math.inf
+            if remote or segment.holds[0] >= (1 - TOGETHER) * last:
                 return Segments.joined(segments).compacted().endless()
             state = self.dynamics.after_silence(state, segment, segment.holds)
         raise endless_course()

@@ -52,7 +52,7 @@ def _to_verdict(policy: Policy, silence: Silence, z: int, word: str) -> Iterator
     dynamics, course = policy.dynamics, silence.course
 
     def response(times: Floats) -> Segments:
-        state = silence.at(times).with_verdict(z, VERDICTS[word])
+        state = dynamics.after_news(silence.at(times), z, word == "good")
         segments = policy.act(state)
         taken = segments.exploit > 0, dynamics.investigated(segments, state) > 0
         return Segments(taken[0].astype(float), taken[1].astype(float), np.ones(len(times)))

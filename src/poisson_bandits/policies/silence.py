@@ -1,5 +1,7 @@
 """Where an endless course leads while no news comes."""
 
+from functools import cached_property
+
 import numpy as np
 
 from poisson_bandits.dynamics.dynamics import Dynamics
@@ -16,10 +18,19 @@ class Silence:
         self.starts, self.states = course.starts(), dynamics.along(course, origin)
         self.verdicts = origin.verdicts[0]
 
+    @cached_property
+    def end(self) -> float:
+        """When a result or the horizon ends the silence, if either does."""
+        if not self.dynamics.dated:
+            return self.dynamics.problem.horizon - float(self.origin.time[0])
+        [left] = self.dynamics.time_to_event(self.states.rows([-1]), self.course.rows([-1]))
+        return float(self.starts[-1] + left)
+
     def segments_at(self, times: Floats) -> Integers:
         return np.searchsorted(self.starts, times, side="right") - 1
 
     def at(self, times: Floats) -> State:
+        times = np.minimum(times, self.end)
         k = self.segments_at(times)
         lapses = times - self.starts[k]
         return self.dynamics.after_silence(self.states.rows(k), self.course.rows(k), lapses)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.events import after_news
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.readers.cells import Cell, Faults, Row
 from poisson_bandits.readers.clock import Clock
@@ -37,7 +38,7 @@ def after_log(problem: Problem, rows: Mapping[str, Row], clock: Clock) -> Proble
             project = problem.project(name)
             spells[name].append(attention)
             if verdict:
-                project.after_verdict(verdict)
+                after_news(project, verdict)
                 earlier, place = verdicts.setdefault(name, (verdict, where))
                 if earlier != verdict:
                     raise InputError(

@@ -103,9 +103,8 @@ def _value(cell: Cell, clock: Clock) -> object:
 def _project(row: Row, values: dict[str, Any]) -> Project:
     believed = None
     if row["prior"].field == "log_odds":
-        # Silence moves the log-odds of this project from 0 by exactly the attention given.
-        even = Project(values["name"], prior=0.5, reward=0, good_rate=0, bad_rate=1)
-        believed = even.after_silence(values["prior"])
+        even = Project(values["name"], prior=0.5, reward=0, good_rate=0, bad_rate=0)
+        believed = even.believed(values["prior"])
         values["prior"] = believed.prior
     if row["reward"].field == "expected_reward":
         prior, expected, bad = values["prior"], values["reward"], values.get("bad_reward", 0.0)

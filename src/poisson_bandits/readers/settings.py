@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from poisson_bandits.model.checks import InputError, label, unknown
-from poisson_bandits.model.problem import SETTINGS
+from poisson_bandits.model.keys import SETTINGS
 from poisson_bandits.readers.cells import NO_REMARK, Cell, Faults
 from poisson_bandits.readers.clock import Clock, choose_clock
 from poisson_bandits.readers.remarks import Remark

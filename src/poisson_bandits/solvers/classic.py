@@ -136,7 +136,6 @@ class Classic(Method):
             if not other.tied or loss <= error:
                 break
         jumps = loss < _JUMP * -other.lead * (contest.discount_rate + other.hazard) * spell
-        error += self.error * (jumps and not other.tied)
         tied = other.tied or (jumps and loss <= error)
         return alternative(contest, changed, other.role, other.project, loss, error, tied)
 

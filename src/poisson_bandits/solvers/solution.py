@@ -36,8 +36,8 @@ class Solution(Result):
 
     @property
     def npv(self) -> float:
-        """The net present value. Its error is ``error / discount_rate``."""
-        return self.value / self.problem.discount_rate
+        """The net present value. Its error is ``error * problem.annuity``."""
+        return self.problem.present_value(self.value)
 
     @property
     def earned(self) -> Evaluation:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.dynamics.laws import PROJECT
+from poisson_bandits.dynamics.records import PROJECT
 from poisson_bandits.formulas.contest import contends, guarantee
 from poisson_bandits.model.arrays import Floats, Integers, Records
 from poisson_bandits.model.checks import LARGEST

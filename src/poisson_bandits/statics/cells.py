@@ -1,5 +1,6 @@
 """The axes of a sweep, and the work on a batch of its cells, which may run on another machine."""
 
+import contextlib
 import dataclasses
 import functools
 import inspect
@@ -15,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poisson_bandits.model.checks import InputError, unknown
-from poisson_bandits.model.problem import SETTINGS, Problem, checked_problem
-from poisson_bandits.model.project import FIELDS
+from poisson_bandits.model.keys import SETTINGS
+from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.model.text import listing
 from poisson_bandits.solvers.solution import Solution
 
@@ -115,14 +116,12 @@ class Job:
             return
         problem = checked_problem(self.problem)
         for key in self._routes[0]:
-            name, dot, field = key.rpartition(".")
-            if not dot and key not in SETTINGS:
+            if "." not in key and not _is_input(problem, key):
                 raise InputError(
-                    f"{unknown('setting', key, [*SETTINGS[:2], *self._keywords])} "
+                    f"{unknown('setting', key, [*SETTINGS[:5], *self._keywords])} "
                     f"A project's field is written like '{problem.names[0]}.prior'."
                 )
-            if dot and problem.project(name) and field not in FIELDS:
-                raise unknown("field", field, FIELDS)
+            problem.targets(key)
 
     def run(self, values: list[NDArray[Any]], stopped: threading.Event | None = None) -> Columns:
         """The outputs of a batch, given each axis's value in each cell."""
@@ -148,7 +147,7 @@ class Job:
         if callable(self.problem):
             own = set(inspect.signature(self.problem).parameters)
         else:  # a project may bear the name of an option
-            own = {f"{name}.{field}" for name in self.problem.names for field in FIELDS}
+            own = {key for key in axis_of if _is_input(self.problem, key)}
         options = {key: a for key, a in axis_of.items() if key.partition(".")[0] in self._keywords}
         changes = {key: a for key, a in axis_of.items() if key in own or key not in options}
         return changes, {k: a for k, a in options.items() if "." not in k or k not in own}
@@ -179,6 +178,12 @@ class Job:
                 raise unknown("output", key, shown)
         swept = {key for keys in self.keys for key in keys}
         return {key: getattr(result, key) for key in self.outputs or shown if key not in swept}
+
+
+def _is_input(problem: Problem, key: str) -> bool:
+    with contextlib.suppress(InputError):
+        return bool(problem.targets(key))
+    return False
 
 
 def reason(error: BaseException) -> str:

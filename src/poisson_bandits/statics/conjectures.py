@@ -224,10 +224,7 @@ def _spelled_out(
 ) -> dict[str, Interval | Choices]:
     """With ``"*.field"`` written out for each uncertain project that has no range of its own."""
     shared = {key: values for key, values in ranges.items() if key.startswith("*.")}
-    names = [project.name for project in problem.projects if project.uncertain]
-    if shared and not names:
-        raise InputError(f"{next(iter(shared))!r} stands for no project: none is uncertain.")
-    each = {name + key[1:]: values for key, values in shared.items() for name in names}
+    each = {target.key: values for key, values in shared.items() for target in problem.targets(key)}
     return dict(sorted((each | {k: v for k, v in ranges.items() if k not in shared}).items()))
 
 

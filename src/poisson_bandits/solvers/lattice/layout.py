@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poisson_bandits.compiled import formula, kernel
+from poisson_bandits.compiled import allocating_kernel, formula
 from poisson_bandits.compiled.lanes import WIDTH
 from poisson_bandits.model.arrays import Floats, Integers, Records
 from poisson_bandits.solvers.lattice.grid import (
@@ -55,7 +55,7 @@ def lay_out(
     )
 
 
-@kernel
+@allocating_kernel
 def describe(
     projects: Records, nodes: Integers, setting: Setting, two_point: int, rolling: bool
 ) -> tuple[Floats, Integers, Floats, int]:

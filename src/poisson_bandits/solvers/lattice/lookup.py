@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from poisson_bandits.compiled import formula, kernel
+from poisson_bandits.compiled import allocating_kernel, formula
 from poisson_bandits.dynamics.laws import belief
 from poisson_bandits.dynamics.state import BAD, GOOD, State
 from poisson_bandits.model.arrays import Floats, Integers, Record, Records
@@ -62,7 +62,7 @@ def _stencil(
     return node, 3
 
 
-@kernel
+@allocating_kernel
 def _interpolate(
     lattice: Lattice, projects: Records, columns: Integers, standings: Records, found: Floats
 ) -> None:

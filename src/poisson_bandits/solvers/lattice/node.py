@@ -51,19 +51,26 @@ def scores_of(option: Record, value: float, entanglement: float) -> tuple[float,
 
 
 @formula
+def best_against(options: Records, guess: float, entanglement: float) -> tuple[int, int]:
+    """What to run and what to investigate, were the value equal to the guess."""
+    run, attend, best_run, best_attend = 0, 0, -math.inf, -math.inf
+    for k in range(len(options)):
+        running, attending = scores_of(options[k], guess, entanglement)
+        if running > best_run:
+            best_run, run = running, k
+        if attending > best_attend:
+            best_attend, attend = attending, k
+    return run, attend
+
+
+@formula
 def best_choice(
     terms: Terms, options: Records, floor: float, run: int, attend: int
 ) -> tuple[float, int, int]:
     """The value and the best options, found by improving on the given ones."""
     value = value_of(terms, options[run], options[attend])
     while True:
-        guess, i, j, best_run, best_attend = above(value, floor), 0, 0, -math.inf, -math.inf
-        for k in range(len(options)):
-            running, attending = scores_of(options[k], guess, terms.entanglement)
-            if running > best_run:
-                best_run, i = running, k
-            if attending > best_attend:
-                best_attend, j = attending, k
+        i, j = best_against(options, above(value, floor), terms.entanglement)
         better = value if i == run and j == attend else value_of(terms, options[i], options[j])
         if not better > value:
             return value, run, attend

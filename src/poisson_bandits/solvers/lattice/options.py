@@ -3,10 +3,10 @@
 import numpy as np
 
 from poisson_bandits.compiled import formula, kernel
-from poisson_bandits.model.arrays import Integers, Records
+from poisson_bandits.model.arrays import Integers, Record, Records
 from poisson_bandits.solvers.lattice.grid import BAD, FLOW, GOOD, NEXT, SECOND, TOTAL, UNRUNNABLE
 from poisson_bandits.solvers.lattice.layout import COST, DUMMIES, KNOWN, SIZE, Lattice, position
-from poisson_bandits.solvers.lattice.node import OPTION, best_choice, value_of
+from poisson_bandits.solvers.lattice.node import OPTION, above, best_against, scores_of
 from poisson_bandits.solvers.lattice.tables import Tables
 from poisson_bandits.solvers.scores import Scores
 
@@ -17,7 +17,7 @@ _ROUNDING = 4e-15  # of a value
 def scores_at_start(tables: Tables, noise: float) -> Scores:
     contest, top = tables.contest, len(tables.columns)
     options = np.zeros(top, OPTION)
-    choose(tables.lattice, top, tables.lattice.shape[:top, SIZE] - 1, options, -top, -top)
+    _list_options_at(tables.lattice, tables.lattice.shape[:top, SIZE] - 1, options)
     live = options[1 : top - 1]
     worths = (live["prospect"] - live["rate"] * tables.value).tolist()
     by_project = dict(zip(contest.contenders, worths, strict=True))
@@ -54,7 +54,19 @@ def _list_options(lattice: Lattice, rank: int, nodes: Integers, options: Records
     return count
 
 
+@formula
+def _reaches(lattice: Lattice, run: Record, attend: Record, value: float) -> bool:
+    running, _ = scores_of(run, value, lattice.entanglement)
+    _, attending = scores_of(attend, value, lattice.entanglement)
+    return running + attending >= lattice.discount_rate * value
+
+
 @kernel
+def _list_options_at(lattice: Lattice, nodes: Integers, options: Records) -> None:
+    _list_options(lattice, len(nodes), nodes, options)
+
+
+@formula
 def choose(
     lattice: Lattice, rank: int, nodes: Integers, room: Records, running: int, attending: int
 ) -> tuple[int, int]:
@@ -64,15 +76,16 @@ def choose(
     a fast project would excuse putting it off for ever. The node's options are left in the room.
     """
     options, known = room[: _list_options(lattice, rank, nodes, room)], lattice.terms[rank, KNOWN]
-    value, run, attend = best_choice(lattice, options, known, 0, len(options) - 1)
+    value = lattice.values[position(lattice.shape, rank, nodes)]
+    run, attend = best_against(options, above(value, known), lattice.entanglement)
     enough = value - _ROUNDING * (abs(value) + abs(known))
     for k in range(len(options) - 1, -1, -1):
-        if value_of(lattice, options[run], options[k]) >= enough:
+        if k == attend or _reaches(lattice, options[run], options[k], enough):
             attend = k
             if options[k].owner == attending:
                 break
     for k in range(len(options) - 1, -1, -1):
-        if value_of(lattice, options[k], options[attend]) >= enough:
+        if k == run or _reaches(lattice, options[k], options[attend], enough):
             run = k
             if options[k].owner == running:
                 break

@@ -118,38 +118,41 @@ def _act(
     """Fill in the segments, and return how many are left to a rule."""
     lattice, _, columns, run_ends = guide
     entanglement = lattice.entanglement
-    undecided, left = -len(columns), 0  # not a literal, or choose would be compiled twice
+    undecided, left = -1, 0
     for row in range(len(standings)):
         rank = _locate(guide, standings[row], nodes)
         if rank < 0:
             segments.holds[row], left = rank, left + 1
             continue
-        choice = run, attend = choose(lattice, rank, nodes, options, undecided, undecided)
-        known = columns[rank] if rank < len(columns) else columns[0]
-        segments.exploit[row, known if run == NONE else columns[run]] = 1.0
-        if attend != NONE:
-            segments.free[row, columns[attend]] = 1.0 - entanglement
-
-        tied = run if entanglement > 0 else NONE
-        only = max(tied, attend) if tied == attend or NONE in (tied, attend) else NONE
-        origin = position(lattice.shape, rank, nodes)
-        if only != NONE and run_ends[origin]:
-            nodes[only] = run_ends[origin]
-        while True:
+        run = attend = undecided
+        origin, leaving, only, hold = position(lattice.shape, rank, nodes), NONE, NONE, math.inf
+        while True:  # from cell to cell; one call of choose keeps the compiled code small
+            i, j = choose(lattice, rank, nodes, options, run, attend)
+            tied = i if entanglement > 0 else NONE
+            if run == undecided:
+                run, attend = i, j
+                only = max(tied, attend) if tied == attend or NONE in (tied, attend) else NONE
+                if only != NONE and run_ends[origin]:
+                    nodes[only] = run_ends[origin]
+            elif i != run or j != attend:
+                nodes[leaving] += 1
+                break
             leaving, hold = NONE, math.inf
             for a in (tied, attend):
                 if a != NONE:
                     speed = entanglement * (a == tied) + (1.0 - entanglement) * (a == attend)
-                    spent = standings[row, columns[a]].attention
-                    wait = (_cell_end(lattice, a, nodes[a]) - spent) / speed
+                    wait = (
+                        _cell_end(lattice, a, nodes[a]) - standings[row, columns[a]].attention
+                    ) / speed
                     if 0 < wait < hold:
                         leaving, hold = a, wait
-            if leaving == NONE:
+            if leaving == NONE or nodes[leaving] == 1:
                 break
             nodes[leaving] -= 1
-            if nodes[leaving] == 0 or choose(lattice, rank, nodes, options, run, attend) != choice:
-                nodes[leaving] += 1
-                break
+        known = columns[rank] if rank < len(columns) else columns[0]
+        segments.exploit[row, known if run == NONE else columns[run]] = 1.0
+        if attend != NONE:
+            segments.free[row, columns[attend]] = 1.0 - entanglement
         if only != NONE and nodes[only] < 2**16:
             run_ends[origin] = nodes[only]
         segments.holds[row] = hold

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poisson_bandits.compiled import kernel
+from poisson_bandits.compiled import allocating_kernel, formula, kernel
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.arrays import Floats, Integers, Records
 from poisson_bandits.solvers.lattice.grid import BAD, GOOD, SPENT, link_nodes
@@ -128,45 +128,62 @@ def _link(axis: Floats, log_odds: Floats, projects: Records, discount_rate: floa
         link_nodes(axis, len(log_odds), project, discount_rate, True)
 
 
-@kernel
+@allocating_kernel
 def _read(
-    lattice: Lattice,
-    ranks: Integers,
-    first: _Stops,
-    second: _Stops,
-    options: Records,
-    found: Reading,
+    lattice: Lattice, ranks: Integers, first: _Stops, second: _Stops, room: Records, found: Reading
 ) -> None:
-    axes, top, tied = lattice.axes, len(lattice.axes), lattice.entanglement
-    nodes = lattice.shape[:top, SIZE] - 1
-    hazards = np.zeros(top)
+    top, tied = len(lattice.axes), lattice.entanglement
+    nodes, options = lattice.shape[:top, SIZE] - 1, room[: top - 1]  # option k is axis k + 1
     for i in range(len(first.nodes)):
         for j in range(len(second.nodes)):
             nodes[first.axis], nodes[second.axis] = first.nodes[i], second.nodes[j]
             found.values[i, j] = value = lattice.values[position(lattice.shape, top, nodes)]
-            chosen = choose(lattice, top, nodes, options, -top, -top)
-            for k in range(1, top - 1):  # every axis is live, so option k is axis k + 1
-                hazards[k + 1] = axes[k + 1, GOOD, nodes[k + 1]] + axes[k + 1, BAD, nodes[k + 1]]
-            for role, share in ((0, tied), (1, 1.0 - tied)):
-                own, rival, rival_score = chosen[role], 0, -math.inf
-                own_score = scores_of(options[max(own - 1, 0)], value, tied)[role]
-                for k in range(top - 1):
-                    score = scores_of(options[k], value, tied)[role]
-                    if options[k].owner != own and score > rival_score:
-                        rival, rival_score = options[k].owner, score
-                found.choices[i, j, role] = ranks[own] if own or not role else -1
-                found.gaps[i, j, role] = own_score - rival_score
-                found.hazards[i, j, role] = share * (hazards[own] + hazards[rival])
+            run, attend = choose(lattice, top, nodes, room, -top, -top)
+            running = attending = 0.0
+            other_run = other_attend = 0
+            next_run = next_attend = -math.inf
+            for option in options:
+                if_run, if_attended = scores_of(option, value, tied)
+                if option.owner == run:
+                    running = if_run
+                elif if_run > next_run:
+                    next_run, other_run = if_run, option.owner
+                if option.owner == attend:
+                    attending = if_attended
+                elif if_attended > next_attend:
+                    next_attend, other_attend = if_attended, option.owner
 
-            run, study = chosen[0], options[max(chosen[1] - 1, 0)]
-            size = abs(value) + abs(lattice.terms[top, KNOWN])
+            taught = _hazard(lattice, nodes, run)
+            choice, gap = ranks[run], running - next_run
+            hazard = tied * (taught + _hazard(lattice, nodes, other_run))
+            found.choices[i, j, 0], found.gaps[i, j, 0], found.hazards[i, j, 0] = (
+                choice,
+                gap,
+                hazard,
+            )
             if tied == 1:  # to run is to investigate
-                found.choices[i, j, 1] = ranks[run] if hazards[run] else -1
-                found.gaps[i, j, 1] = found.gaps[i, j, 0]
-                found.hazards[i, j, 1] = found.hazards[i, j, 0]
-            elif (
-                not study.price
-                and study.prospect - study.rate * value <= (_WORTHLESS * study.rate * size)
-                and chosen[1]
-            ):  # no verdict could matter
-                found.choices[i, j, 1], found.gaps[i, j, 1] = -1, math.inf
+                choice = choice if taught else -1
+            else:
+                choice, gap = ranks[attend] if attend else -1, attending - next_attend
+                hazard = _hazard(lattice, nodes, attend) + _hazard(lattice, nodes, other_attend)
+                hazard *= 1.0 - tied
+                study, size = (
+                    options[max(attend - 1, 0)],
+                    abs(value) + abs(lattice.terms[top, KNOWN]),
+                )
+                if (
+                    attend
+                    and not study.price
+                    and attending <= (1 - tied) * _WORTHLESS * study.rate * size
+                ):
+                    choice, gap = -1, math.inf  # no verdict could matter
+            found.choices[i, j, 1], found.gaps[i, j, 1], found.hazards[i, j, 1] = (
+                choice,
+                gap,
+                hazard,
+            )
+
+
+@formula
+def _hazard(lattice: Lattice, nodes: Integers, a: int) -> float:
+    return float(lattice.axes[a, GOOD, nodes[a]] + lattice.axes[a, BAD, nodes[a]])

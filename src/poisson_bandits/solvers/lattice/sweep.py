@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poisson_bandits.compiled import formula, kernel
+from poisson_bandits.compiled import allocating_kernel, formula
 from poisson_bandits.compiled.lanes import (
     WIDTH,
     Lanes,
@@ -106,7 +106,7 @@ def _prospect(
     return news + load(weights, at + NEXT * row) * nearer
 
 
-@kernel
+@allocating_kernel
 def sweep(lattice: Lattice, rank: int, begin: int, end: int) -> None:
     """Solve diagonals ``begin`` to ``end`` of one table, counted through all its planes."""
     axes, shape, terms, values, discount_rate, entanglement = lattice

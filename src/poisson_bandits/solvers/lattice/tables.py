@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from poisson_bandits.compiled import kernel
+from poisson_bandits.compiled import allocating_kernel
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.arrays import Integers, Records
 from poisson_bandits.progress import Report, thread_count
@@ -78,7 +78,7 @@ def _setting(contest: Contest) -> Setting:
     return Setting(contest.floor, contest.discount_rate, contest.entanglement)
 
 
-@kernel
+@allocating_kernel
 def _in_one_call(projects: Records, nodes: Integers, setting: Setting, two_point: int) -> float:
     # Literals for rolling and begin would have their callees compiled a second time.
     axes, shape, terms, length = describe(projects, nodes, setting, two_point, two_point >= 0)
