@@ -7,29 +7,33 @@ from poisson_bandits.model.problem import Problem
 from poisson_bandits.solvers.approximate.method import Approximate
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.method import LatticeMethod
-from poisson_bandits.solvers.method import Method, Preview, Task
+from poisson_bandits.solvers.method import Method, Preview, Task, UnsuitedError
 from poisson_bandits.solvers.one_safe import OneSafe
+from poisson_bandits.solvers.tree.method import Tree
 from poisson_bandits.solvers.two_risky import TwoRisky
 
 # Best first. Several may share a name, each for its own terms.
-METHODS: tuple[type[Method], ...] = (OneSafe, TwoRisky, Gittins, LatticeMethod, Approximate)
+METHODS: tuple[type[Method], ...] = (OneSafe, TwoRisky, Gittins, LatticeMethod, Tree, Approximate)
 
 
-def chosen_method(task: Task, name: str | None = None) -> type[Method]:
-    """The method of that name, or else the best that suits."""
+def worked(task: Task, name: str | None = None) -> Method:
+    """The work of the method of that name, or else of the best that suits."""
+    task.insisted, reason = name is not None, None
     for method in METHODS:
-        if (
-            method.suits(task)
-            if name is None
-            else method.name == name and not method.obstacle(task)
-        ):
-            return method
+        if method.name == name and not method.obstacle(task) if name else method.suits(task):
+            try:
+                return method(task)
+            except UnsuitedError as error:
+                reason = str(error)
     named = [method for method in METHODS if name in (None, method.name)]
     if not named:
         raise unknown("method", name, dict.fromkeys(method.name for method in METHODS))
+    nearest = min(named, key=lambda method: len(task.problem.terms - method.terms))
     raise InputError(
-        f"The method {named[-1].name!r} does not cover this problem: {named[-1].obstacle(task)}."
-        + " Leave the method out, and the best that applies is chosen." * (name is not None)
+        f"The method {nearest.name!r} does not cover this problem: "
+        f"{reason or nearest.obstacle(task)}."
+        + " Leave the method out, and the best that applies is chosen."
+        * task.insisted
     )
 
 

@@ -24,6 +24,10 @@ class ToleranceError(InputError):
     """The error asked for cannot be delivered. The message says what can."""
 
 
+class UnsuitedError(Exception):
+    """A method has found, once at work, that it does not cover the problem. The text says why."""
+
+
 def error_target(stake: float, tol: float, value: float) -> float:
     """The largest error that meets a tolerance."""
     return max(tol * stake, FINEST * abs(value))
@@ -45,6 +49,8 @@ class Task:
         progress: Progress = False,
     ) -> None:
         self.problem, self.tol, self.threads, self.progress = problem, tol, threads, progress
+        self.insisted = False
+        """Whether the method was asked for by name."""
         self._contest: Contest | None = None
 
     @property

@@ -11,7 +11,7 @@ from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, picked
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.policies.policy import Policy
-from poisson_bandits.solvers.choice import chosen_method
+from poisson_bandits.solvers.choice import worked
 from poisson_bandits.solvers.method import Alternative, Method, Task
 
 
@@ -22,7 +22,8 @@ class Solution(Result):
     Attributes:
         value: The flow equivalent: a constant flow x is worth x.
         error: The true value lies within ``value +- error``.
-        method: ``"one_safe"``, ``"two_risky"``, ``"gittins"``, ``"lattice"`` or ``"approximate"``.
+        method: ``"one_safe"``, ``"two_risky"``, ``"gittins"``, ``"lattice"``, ``"tree"`` or
+            ``"approximate"``.
         working: The method's own state, for the package's use.
     """
 
@@ -108,5 +109,4 @@ def _plan_of(working: Method) -> Plan:
 
 
 def _replan(problem: Problem) -> Plan:
-    task = Task(problem)
-    return _plan_of(chosen_method(task)(task))
+    return _plan_of(worked(Task(problem)))

@@ -5,7 +5,7 @@ from typing import Any
 from poisson_bandits.model.checks import count, number
 from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.progress import Progress
-from poisson_bandits.solvers.choice import chosen_method
+from poisson_bandits.solvers.choice import worked
 from poisson_bandits.solvers.method import Task, error_target, out_of_reach
 from poisson_bandits.solvers.solution import Solution
 
@@ -25,7 +25,7 @@ def solve(
         tol: The largest error, as a share of the problem's stake. By default 1e-5 for up to two
             uncertain projects, 1e-4 for three, 1e-3 for four or five and 3e-3 for six. Above
             that, or where that does not fit, what a fixed budget of work gives.
-        method: One of ``"one_safe"``, ``"two_risky"``, ``"gittins"``, ``"lattice"`` and
+        method: One of ``"one_safe"``, ``"two_risky"``, ``"gittins"``, ``"lattice"``, ``"tree"`` and
             ``"approximate"``. By default the first that covers the problem.
         threads: By default, one a core. The answer does not depend on it.
         progress: Whether a long solve shows a bar; by default on a terminal only. Or a function
@@ -40,7 +40,7 @@ def solve(
     if threads is not None:
         count(threads, "threads")
     task = Task(checked_problem(problem), tol, threads, progress)
-    working = chosen_method(task, method)(task)
+    working = worked(task, method)
     if tol is not None and working.error > error_target(problem.stake, tol, working.value):
         reason = f"the method {working.name!r} cannot meet"
         raise out_of_reach(tol, reason, working.error / problem.stake)

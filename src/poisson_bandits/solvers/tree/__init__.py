@@ -1,0 +1,1 @@
+"""The method ``tree``: the exact plan where all learning is by dated studies."""
