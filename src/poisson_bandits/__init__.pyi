@@ -33,4 +33,5 @@ from .views.report import report as report
 from .views.sweep_plot import plot_sweep as plot_sweep
 from .views.timelines import plot_history as plot_history
 from .views.timelines import plot_plan as plot_plan
+from .views.tree_plot import plot_tree as plot_tree
 from .views.tornado import plot_sensitivity as plot_sensitivity

@@ -13,6 +13,7 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import OPEN, State
 from poisson_bandits.model.arrays import Flags, Floats, Integers, Records
 from poisson_bandits.model.links import UNLINKED
+from poisson_bandits.model.odds import annuity
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import CLASSIC
 
@@ -164,6 +165,22 @@ class Dynamics:
         flows: Floats = (segments.exploit * payoffs).sum(axis=-1) - costs
         return flows
 
+    def earnings(self, state: State, segments: Segments, lapses: Floats) -> Floats:
+        """What each segment is expected to earn over a lapse in which no belief moves, as of
+        then."""
+        _, launches, studies = self.committed(state, segments)
+        earned: Floats = -launches - studies
+        _earn(self.model, state, segments.exploit * self.payoffs(state), lapses, earned)
+        return earned
+
+    def result_chances(self, state: State, projects: Integers) -> tuple[Floats, Floats]:
+        """The chances that a project's study passes, and that it fails, in each state."""
+        rows = np.arange(state.size)
+        good, bad = (chance[rows, projects] for chance in self.chances(state))
+        studies = self.model.studies[projects, state.standings["stage"][rows, projects]]
+        if_good, if_bad = studies["pass_if_good"], studies["pass_if_bad"]
+        return good * if_good + bad * if_bad, good * (1 - if_good) + bad * (1 - if_bad)
+
     def weights(self, origin: State, later: State) -> Floats:
         """The discount factor times the probability of silence, from one state to later ones."""
         weights: Floats = np.exp(-self.discount_rate * (later.time - origin.time[0]))
@@ -268,6 +285,15 @@ def _commit(
 ) -> None:
     for row in range(len(launches)):
         launches[row], studies[row] = laws.commit(model, state.standings[row], segments, row)
+
+
+@kernel
+def _earn(model: Model, state: State, flows: Floats, lapses: Floats, earned: Floats) -> None:
+    for row in range(len(earned)):
+        span = annuity(model.discount_rate, lapses[row])
+        for z in range(len(model.projects)):
+            paying = laws.paying_span(model, model.projects[z], state.time[row], lapses[row], span)
+            earned[row] += flows[row, z] * paying
 
 
 @kernel

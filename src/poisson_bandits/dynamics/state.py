@@ -72,7 +72,7 @@ class State(NamedTuple):
             which = np.arange(self.size)[which]
         return State(self.standings.take(which, axis=0), self.time.take(which))
 
-    def keys(self) -> Floats:
+    def fingerprints(self) -> Floats:
         """A row of numbers for each state, which is the same for states that are."""
         # Sums of durations differ in their last bits with the order in which they are taken.
         fields = [self.standings[name] for name in STANDING.names or ()]

@@ -14,12 +14,11 @@ from poisson_bandits.model.arrays import Floats, Records
 from poisson_bandits.model.checks import number
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, picked
-from poisson_bandits.model.text import listing
+from poisson_bandits.model.text import listing, told
 from poisson_bandits.policies.action import Action
 from poisson_bandits.policies.flicker import phased
 from poisson_bandits.policies.silence import Silence
 
-_TOLD = {"good": "is good", "bad": "is bad", "pass": "passes", "fail": "fails"}
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class History(Result):
         return [
             {
                 "time": event.time,
-                "news": listing([f"{name} {_TOLD[word]}" for name, word in event.heard]),
+                "news": listing([told(name, word) for name, word in event.heard]),
                 "run": listing(event.run),
                 "investigate": listing(event.investigate),
                 **{f"{name}.belief": belief for name, belief in event.beliefs.items()},

@@ -12,7 +12,7 @@ from poisson_bandits.dynamics.records import Model
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import OPEN, State
 from poisson_bandits.evaluation.fates import FATE, draw, is_good_news, passes
-from poisson_bandits.model.arrays import Floats, Integers, Record, Records
+from poisson_bandits.model.arrays import Floats, Integers, Records
 from poisson_bandits.model.odds import annuity
 from poisson_bandits.policies.policy import MAX_SEGMENTS, Policy, endless_course
 
@@ -23,8 +23,8 @@ TALLY = np.dtype(
     [
         ("discount", np.float64),
         ("payoff", np.float64),
-        ("spent", np.float64),  # on studies and attention, not discounted
-        ("decided", np.float64),  # when the last study or paid attention ended
+        ("spent", np.float64),  # on studies and attention; discounted only if without end
+        ("decided", np.float64),  # when the last study ended
         ("best", np.float64),  # the highest true payoff
         ("weight", np.float64),  # it undoes a tilted draw
         ("on_best", np.float64),  # the share that ends on a best project
@@ -36,6 +36,7 @@ TALLY = np.dtype(
     align=True,
 )
 _ENDED, _SILENT, _HEARD = range(3)
+TIMED_SWITCHES = 4
 
 Observer = Callable[[State, Segments], None]
 """Called before each segment of a single history."""
@@ -46,12 +47,16 @@ class Paths(NamedTuple):
 
     Attributes:
         endings: For each project, the sum of the shares that it has at the end.
+        attended: For each, the sum of its discounted shares of attention.
+        switch_times: The first few in what is run, and in what is investigated, as far as counted.
     """
 
     state: State
     fates: Records
     tally: Records
     endings: Floats
+    attended: Floats
+    switch_times: Floats
 
 
 class _Turn(NamedTuple):
@@ -68,10 +73,12 @@ class _Lead(NamedTuple):
 
     Attributes:
         invested: The discounted investment in each project so far.
+        attended: The same for attention.
     """
 
     paths: Paths
     invested: Floats
+    attended: Floats
 
 
 class Simulator:
@@ -117,7 +124,10 @@ class Simulator:
     def _blank(self, count: int) -> Paths:
         size = self.dynamics.size
         fates, tally = np.zeros((count, size), FATE), np.zeros(count, TALLY)
-        return Paths(self.dynamics.start(count), fates, tally, np.zeros(size))
+        times = np.empty((count, 2, TIMED_SWITCHES))
+        return Paths(
+            self.dynamics.start(count), fates, tally, np.zeros(size), np.zeros(size), times
+        )
 
     def _silent_lead(self) -> _Lead:
         opening, paths = self.policy.opening, self._blank(self.policy.opening.size)
@@ -125,10 +135,11 @@ class Simulator:
         for k in range(opening.size - 1):  # each row stops one segment later than the one before
             rows = np.arange(k + 1, opening.size)
             _advance(self.dynamics.model, _Turn(rows, opening, rows * 0 + k, False), paths)
-        invested = np.zeros_like(opening.exploit)
-        spans = -np.diff(paths.tally["discount"])
-        np.cumsum(spans[:, None] * opening.exploit[:-1], axis=0, out=invested[1:])
-        return _Lead(paths, invested)
+        spans = np.append(0.0, -np.diff(paths.tally["discount"]))[:, None]
+        shares = opening.exploit, self.dynamics.attention(opening)
+        return _Lead(
+            paths, *(np.cumsum(spans * np.roll(part, 1, axis=0), axis=0) for part in shares)
+        )
 
 
 @kernel
@@ -152,11 +163,16 @@ def _skip_silence(lead: _Lead, paths: Paths, found: Integers) -> None:
             paths.state.standings[row, z] = standings[low, z]
             fate.run_now, fate.studied_now = roles.run_now, roles.studied_now
             tally.payoff += lead.invested[low, z] * fate.payoff
+            paths.attended[z] += lead.attended[low, z]
+        for role, made in enumerate((ahead.run_switches, ahead.attention_switches)):
+            for switch in range(min(made, TIMED_SWITCHES)):
+                paths.switch_times[row, role, switch] = lead.paths.switch_times[low, role, switch]
 
 
 @formula
-def _count_switches(turn: _Turn, k: int, fates: Records, tally: Record) -> None:
+def _count_switches(turn: _Turn, k: int, paths: Paths, row: int) -> None:
     """Alternation stands for a slide, so there going back within one silence is no switch."""
+    fates, tally = paths.fates[row], paths.tally[row]
     fresh = not turn.alternates or tally.outcome == _HEARD
     ran = studied = False
     idle = True
@@ -174,6 +190,10 @@ def _count_switches(turn: _Turn, k: int, fates: Records, tally: Record) -> None:
             turn.segments.exploit[k, z] > 0,
             turn.segments.free[k, z] > 0,
         )
+    if ran and tally.run_switches < TIMED_SWITCHES:
+        paths.switch_times[row, 0, tally.run_switches] = paths.state.time[row]
+    if studied and tally.attention_switches < TIMED_SWITCHES:
+        paths.switch_times[row, 1, tally.attention_switches] = paths.state.time[row]
     tally.run_switches += ran and tally.begun
     tally.attention_switches += studied and tally.begun
     tally.begun = True
@@ -196,21 +216,21 @@ def _advance(model: Model, turn: _Turn, paths: Paths) -> None:
                 wait = max(fates[z].due - standing.attention, 0.0) / attention
                 if wait < lapse:
                     lapse, heard = wait, z
-        _count_switches(turn, k, fates, tally)
+        _count_switches(turn, k, paths, row)
 
         ends = lapse >= (model.horizon - now) * (1 - laws.TOGETHER)
         lapse = model.horizon - now if ends else lapse
         span, earned, price, attended = annuity(model.discount_rate, lapse), 0.0, 0.0, False
+        weight = tally.discount / model.annuity
         for z in range(len(projects)):
             if segments.exploit[k, z]:
                 paying = laws.paying_span(model, projects[z], now, lapse, span)
                 earned += segments.exploit[k, z] * fates[z].payoff * paying
             price += segments.free[k, z] * projects[z].attention_cost
             attended |= segments.free[k, z] > 0
-        tally.payoff += (
-            tally.discount * (earned - price * span - launches - studies) / model.annuity
-        )
-        tally.spent += studies + (price * lapse if price else 0.0)
+            paths.attended[z] += laws.attention_on(model, segments, k, z) * weight * span
+        tally.payoff += weight * (earned - price * span - launches - studies)
+        tally.spent += studies + price * (lapse if lapse < math.inf else span)
         tally.decided = now + lapse if attended else tally.decided
         if ends:
             tally.outcome = _ENDED

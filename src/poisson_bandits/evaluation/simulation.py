@@ -8,16 +8,19 @@ import numpy as np
 
 from poisson_bandits.evaluation.batches import batch_size, in_batches
 from poisson_bandits.evaluation.history import History, replay
-from poisson_bandits.evaluation.paths import Simulator
+from poisson_bandits.evaluation.paths import TIMED_SWITCHES, Paths, Simulator
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result
 from poisson_bandits.policies.policy import Policy
+from poisson_bandits.policies.schedule import Schedule
 from poisson_bandits.progress import Progress
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _MOST_SWITCHES = 20
 _SPREAD_SAMPLE = 2**17
+_ROUNDING = 1e-12
+_ROLES = ("run_switches", "attention_switches")
 
 
 class _Sums(NamedTuple):
@@ -27,6 +30,9 @@ class _Sums(NamedTuple):
     endings: Any
     runs: Any
     attention: Any
+    attended: Any
+    spent: Any
+    worse_off: Any
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,14 @@ class Simulation(Result):
         ends_on_best: The chance of ending on a project that is truly the best.
         run_switches: The chance of each number of changes in what is run; 20 means 20 or more.
         attention_switches: The same for the free attention. To stop investigating is a change.
+        run_switch_times: The median time of each of the first four, among the histories that have
+            it.
+        attention_switch_times: The same for the free attention.
+        attention: Each project's discounted share of attention, tied and free.
+        spend: The mean sum spent on studies and attention, not discounted.
+        decision_times: By level, quantiles of when the last study ends; infinite if it never does.
+        worse_off: The chance of a lower payoff than the same history would bring with no learning.
+        payoffs: Those first payoffs themselves.
         histories: The first few histories, event by event.
     """
 
@@ -56,6 +70,13 @@ class Simulation(Result):
     ends_on_best: float
     run_switches: dict[int, float]
     attention_switches: dict[int, float]
+    run_switch_times: dict[int, float]
+    attention_switch_times: dict[int, float]
+    attention: dict[str, float]
+    spend: float
+    decision_times: dict[float, float]
+    worse_off: float
+    payoffs: Floats = field(repr=False, compare=False)
     histories: tuple[History, ...] = field(repr=False)
 
     derived = ("histories",)
@@ -66,32 +87,49 @@ def simulate_policy(
 ) -> Simulation:
     dynamics, simulator, size = policy.dynamics, Simulator(policy), batch_size(policy)
     centre = dynamics.problem.never_learning  # squares about it keep their digits
+    unlearnt, rounding = Schedule(dynamics), _ROUNDING * dynamics.span
 
     def uniforms(batch: int, limit: int) -> Floats:
         rows = min(size, limit - batch * size)
         return np.random.default_rng([seed, batch]).random((rows, dynamics.size))
 
-    def play(batch: int) -> tuple[_Sums, Floats]:
+    def play(batch: int) -> tuple[_Sums, Paths | None]:
         played = simulator.play(uniforms(batch, paths))
-        tally, payoffs = played.tally, played.tally["payoff"].copy()
+        tally = played.tally
         runs, attention = (
             np.bincount(np.minimum(tally[role], _MOST_SWITCHES), minlength=_MOST_SWITCHES + 1)
-            for role in ("run_switches", "attention_switches")
+            for role in _ROLES
         )
-        gains = payoffs - centre
-        moments = gains.sum(), (gains * gains).sum()
-        return _Sums(*moments, tally["on_best"].sum(), played.endings, runs, attention), payoffs
+        gains = tally["payoff"] - centre
+        worse = tally["payoff"] < unlearnt.realised(played.fates["payoff"]) - rounding
+        sums = _Sums(
+            *(gains.sum(), (gains * gains).sum(), np.minimum(tally["on_best"], 1).sum()),
+            *(played.endings, runs, attention, played.attended, tally["spent"].sum(), worse.sum()),
+        )
+        return sums, played if batch * size < _SPREAD_SAMPLE else None
 
-    totals = None
-    sample: list[Floats] = []
-    for sums, payoffs in in_batches(policy, play, math.ceil(paths / size), threads, progress):
+    totals, tallies, times = None, [], []
+    for sums, played in in_batches(policy, play, math.ceil(paths / size), threads, progress):
         totals = sums if totals is None else _Sums(*map(np.add, totals, sums))
-        if len(sample) * size < _SPREAD_SAMPLE:
-            sample.append(payoffs)
+        if played:
+            tallies.append(played.tally)
+            times.append(played.switch_times)
     assert totals is not None
     means = _Sums(*(total / paths for total in totals))
     std = math.sqrt(abs(means.square - means.gain**2) * paths / max(paths - 1, 1))
-    quantiles = np.quantile(np.concatenate(sample), QUANTILES).tolist()
+    payoffs, decided, *counts = (
+        np.concatenate([t[key] for t in tallies]) for key in ("payoff", "decided", *_ROLES)
+    )
+    quantiles = np.quantile(payoffs, QUANTILES).tolist()
+    decision_times = np.quantile(decided, QUANTILES, method="inverted_cdf").tolist()
+    timed = np.concatenate(times)
+    run_times, attention_times = (
+        {
+            k + 1: float(np.median(timed[made > k, role, k]))
+            for k in range(min(made.max(), TIMED_SWITCHES))
+        }
+        for role, made in enumerate(counts)
+    )
     kept = (
         row for batch in range(math.ceil(histories / size)) for row in uniforms(batch, histories)
     )
@@ -107,5 +145,12 @@ def simulate_policy(
         ends_on_best=float(means.on_best),
         run_switches={k: float(chance) for k, chance in enumerate(means.runs) if chance},
         attention_switches={k: float(chance) for k, chance in enumerate(means.attention) if chance},
+        run_switch_times=run_times,
+        attention_switch_times=attention_times,
+        attention=dynamics.by_name(means.attended),
+        spend=float(means.spent),
+        decision_times=dict(zip(QUANTILES, decision_times, strict=True)),
+        worse_off=float(means.worse_off),
+        payoffs=payoffs,
         histories=tuple(replay(simulator, row) for row in kept),
     )

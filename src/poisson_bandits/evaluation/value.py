@@ -1,4 +1,4 @@
-"""The value of any policy, with an error: by quadrature where it can be, and else by sampling."""
+"""The value of any policy, with an error: by quadrature or enumeration, or else by sampling."""
 
 import math
 from dataclasses import dataclass
@@ -11,13 +11,15 @@ from poisson_bandits.evaluation.paths import Simulator
 from poisson_bandits.evaluation.quadrature import can_integrate, integrate
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.result import Result
-from poisson_bandits.model.terms import CLASSIC
+from poisson_bandits.model.terms import CLASSIC, is_dated
 from poisson_bandits.policies.policy import Policy
+from poisson_bandits.policies.unfolding import Unfolding
 from poisson_bandits.progress import Progress
 
 CONFIDENCE = 0.9999
 _REPLICATES = 32
 _PATHS, _PYTHON_PATHS = 2**17, 2**12
+_STATES, _PYTHON_STATES = 100_000, 20_000
 _TILT = 0.05
 
 
@@ -47,11 +49,26 @@ def policy_value(
     """``paths`` and ``seed`` matter only if the value has to be sampled."""
     if can_integrate(policy):
         return Evaluation(*integrate(policy))
+    if exact := enumerated(policy):
+        return exact
     dynamics, paths = policy.dynamics, paths or (_PATHS if policy.compiled else _PYTHON_PATHS)
     regret, error = interval(sampled_regrets(policy, paths, seed, threads, progress))
     error += _unseen(dynamics, _REPLICATES * _each(paths)) + policy.negligible * dynamics.span
     error += dynamics.problem.yardsticks.rounding
     return Evaluation(dynamics.problem.full_information - regret, error, CONFIDENCE)
+
+
+def enumerated(policy: Policy) -> Evaluation | None:
+    """The exact value from every way in which dated studies can turn out, if those are few
+    enough."""
+    problem = policy.dynamics.problem
+    if not is_dated(problem):
+        return None
+    unfolding = Unfolding(policy, _STATES if policy.compiled else _PYTHON_STATES)
+    if not unfolding.complete:
+        return None
+    error = 10 * problem.yardsticks.rounding + policy.negligible * policy.dynamics.span
+    return Evaluation(float(unfolding.values[0]) / problem.annuity, error)
 
 
 def sampled_regrets(

@@ -3,9 +3,12 @@
 import dataclasses
 import html
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Result:
@@ -17,6 +20,16 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as ``--json`` prints it."""
         return picked(self, *_shown(self), *self.derived)
+
+    def table(self) -> list[dict[str, Any]]:
+        """Flat rows, as ``to_dataframe`` gives them. By default one, of the single figures."""
+        return [{key: x for key, x in self.to_dict().items() if not isinstance(x, dict | list)}]
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """The result as a pandas table, ready for ``to_latex`` or ``to_csv``."""
+        import pandas as pd
+
+        return pd.DataFrame(self.table())
 
     def __str__(self) -> str:
         return str(self._shown_as("describe"))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from poisson_bandits.model.arrays import Flags, Floats
+from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.odds import annuity
 from poisson_bandits.model.yardsticks import ROUNDING, Yardsticks
 
@@ -64,8 +65,8 @@ class Schedules:
         before = np.roll(run, 1, axis=1)
         before[:, 0] = self.running
         launches = ((run & ~before) @ self.launch) @ self.discounts
-        earned: Floats = (np.nan_to_num(payoffs, neginf=0) * (run * self.spans).sum(axis=1)).sum(
-            axis=1
+        earned: Floats = np.einsum(
+            "...z,...z", np.maximum(payoffs, -LARGEST), (run * self.spans).sum(axis=1)
         )
         earned -= launches
         return earned

@@ -46,6 +46,12 @@ DATED = CLASSIC | DECISIONS | {"studies", "pilot"}
 """All learning is by dated studies. Rates of news count only on projects that are known."""
 
 
+def is_dated(problem: Any) -> bool:
+    """Whether any learning is by dated studies alone, under the wider terms: a plan is then a
+    tree."""
+    return not problem.terms <= CLASSIC and not problem.has_news
+
+
 def used(owner: Any, defaults: dict[str, Any]) -> Terms:
     values = vars(owner)
     return frozenset(

@@ -46,3 +46,8 @@ def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:
     """Rows as left-aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(indent + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def told(name: str, news: str) -> str:
+    """Such as "A is good" or "A passes"."""
+    return f"{name} {dict(good='is good', bad='is bad', fail='fails').get(news, 'passes')}"

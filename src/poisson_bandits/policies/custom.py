@@ -59,7 +59,7 @@ class Custom(Policy):
         in_doubt = (state.verdicts == OPEN) & np.isfinite(projects["log_odds"])
         drifts = in_doubt & (projects["good_rate"] != projects["bad_rate"])
         seen = (
-            np.hstack([state.attention * drifts, state.verdicts]) if self._classic else state.keys()
+            np.hstack([state.attention * drifts, state.verdicts]) if self._classic else state.fingerprints()
         )
         _, distinct, which = np.unique(seen, axis=0, return_index=True, return_inverse=True)
         state = state.rows(distinct)

@@ -53,6 +53,10 @@ class Policy(ABC):
         """How far the end of each segment of the opening may be from where it should be."""
         return np.zeros(self.opening.size)
 
+    def values(self, state: State) -> Floats:
+        """The present value of following it from each state, as of then; NaN if it cannot say."""
+        return np.full(state.size, math.nan)
+
     def course(self, origin: State, negligible: float = 0.0) -> Segments:
         """The endless course from one state while no news comes, up to a negligible weight.
 
@@ -81,6 +85,9 @@ class Scripted(Policy):
 
     def act(self, state: State) -> Segments:
         return self.then.act(state)
+
+    def values(self, state: State) -> Floats:
+        return self.then.values(state)
 
     @property
     def watched(self) -> list[int]:

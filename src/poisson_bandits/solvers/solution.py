@@ -9,8 +9,10 @@ from poisson_bandits.formulas.indices import cutoff
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, picked
+from poisson_bandits.model.terms import is_dated
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.policies.policy import Policy
+from poisson_bandits.policies.tree import DecisionTree, decision_tree
 from poisson_bandits.solvers.choice import worked
 from poisson_bandits.solvers.method import Alternative, Method, Task
 
@@ -55,6 +57,18 @@ class Solution(Result):
         """What to do while no news comes, and when it does."""
         return _plan_of(self.working)
 
+    def tree(self, depth: int | None = None) -> DecisionTree:
+        """The decision tree, if all learning is by dated studies.
+
+        ``depth`` is how many results on it is shown. By default, as many as fit on a page.
+        """
+        if self.problem.has_news:
+            raise InputError(
+                "A decision tree needs dated studies alone, and this problem has news at random "
+                "times. Read the solution's plan instead."
+            )
+        return decision_tree(self.policy, depth)
+
     def bounds(self) -> tuple[float, float]:
         """The value of the plan's policy, and an upper bound on that of any policy."""
         return self._bounds
@@ -98,7 +112,8 @@ class Solution(Result):
         yardsticks = picked(
             self.problem, "stake", "never_learning", "full_information", "time_unit"
         )
-        return super().to_dict() | yardsticks | self.plan.to_dict()
+        tree = {"tree": self.tree().to_dict()} if is_dated(self.problem) else {}
+        return super().to_dict() | yardsticks | self.plan.to_dict() | tree
 
     def __getstate__(self) -> dict[str, Any]:
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}

@@ -9,12 +9,14 @@ from poisson_bandits.model.result import Result
 from poisson_bandits.progress import Progress
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve, solved
-from poisson_bandits.statics.evaluate import POLICIES, evaluate
+from poisson_bandits.statics.evaluate import evaluate, rules_for
 
 
 @dataclass(frozen=True)
 class Disentanglement(Result):
     """The optimal value at entanglement 0 less that at 1, before costs of attention.
+
+    With dated studies, entanglement 1 makes every study a pilot.
 
     Attributes:
         normalised: ``value`` over the full-information value, as in the paper's section 4.2. It is
@@ -36,7 +38,8 @@ class Comparison(Result):
 
     problem: Problem = field(repr=False)
     policies: dict[str, Evaluation]
-    disentanglement: Disentanglement
+    disentanglement: Disentanglement | None
+    """None where dated studies and random news are mixed, since they cannot be entangled."""
 
     @property
     def never_learning(self) -> float:
@@ -59,8 +62,13 @@ def compare(
     options: dict[str, Any] = {"threads": threads, "progress": progress}
     best = solved(problem, tol=tol, **options)
     policies = {"optimal": best.earned}
-    policies |= {name: evaluate(best.problem, name, seed=seed, **options) for name in POLICIES[1:]}
-    return Comparison(best.problem, policies, disentanglement(best, tol=tol, **options))
+    policies |= {
+        name: evaluate(best.problem, name, seed=seed, **options) for name in rules_for(best.problem)
+    }
+    mixed = best.problem.has_news and "studies" in best.problem.terms
+    return Comparison(
+        best.problem, policies, None if mixed else disentanglement(best, tol=tol, **options)
+    )
 
 
 def disentanglement(

@@ -9,15 +9,17 @@ from poisson_bandits.evaluation.value import Evaluation, policy_value
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.checks import InputError, count, unknown
 from poisson_bandits.model.problem import Problem, checked_problem
-from poisson_bandits.model.terms import require
+from poisson_bandits.model.terms import is_dated, unsupported
+from poisson_bandits.model.text import listing
 from poisson_bandits.policies.custom import Custom, Decide
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.rules import Rule
+from poisson_bandits.policies.usual import UsualRule
 from poisson_bandits.progress import Progress
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve
 
-POLICIES = ("optimal", "gittins", "myopic", "uniform")
+POLICIES = ("optimal", "gittins", "myopic", "uniform", "usual")
 PolicyLike = str | Solution | Decide
 
 _FEW_CHORDS = 8  # an opening with no more segments has no slide
@@ -37,7 +39,8 @@ def evaluate(
 
     Args:
         problem: The problem.
-        policy: ``"optimal"``, ``"gittins"``, ``"myopic"`` or ``"uniform"``; a solution of this
+        policy: ``"optimal"``, ``"gittins"``, ``"myopic"``, ``"uniform"`` or, for dated studies,
+            ``"usual"``; a solution of this
             problem; or a function from beliefs to ``(Action, hold)``.
         paths: With more than two uncertain projects the value is sampled, from about this many
             histories. By default 131,072, or 4,096 for a function.
@@ -51,7 +54,13 @@ def evaluate(
     )
     found = resolve(problem, policy, threads, progress)
     result = policy_value(found, paths=paths, seed=seed, threads=threads, progress=progress)
-    if policy in POLICIES[1:] and result.confidence is None and found.opening.size > _FEW_CHORDS:
+    if (
+        isinstance(found, Rule)
+        and isinstance(policy, str)
+        and policy != "optimal"
+        and result.confidence is None
+        and found.opening.size > _FEW_CHORDS
+    ):
         # A rule follows its slides in chords. Longer chords show how much that matters.
         rough = policy_value(_rule(problem, str(policy), _ROUGH_PACE))
         return replace(result, error=result.error + abs(rough.value - result.value))
@@ -111,6 +120,27 @@ def resolve(
     return Custom(Dynamics(problem), policy)
 
 
+def rules_for(problem: Problem) -> list[str]:
+    """The built-in rules that support a problem's terms."""
+    return [name for name in POLICIES[1:] if not _obstacle(problem, name)]
+
+
+def _obstacle(problem: Problem, name: str) -> str | None:
+    if name == "usual":
+        return (
+            unsupported(problem.terms, UsualRule.terms)
+            if is_dated(problem)
+            else "it is for dated studies alone"
+        )
+    return unsupported(problem.terms, Rule.terms)
+
+
 def _rule(problem: Problem, name: str, pace: float | None = None) -> Policy:
-    require(problem.terms, Rule.terms, f"The policy {name!r}", "Write it as a function.")
+    if reason := _obstacle(problem, name):
+        raise InputError(
+            f"The policy {name!r} does not cover this problem: {reason}. "
+            f"Give {listing([*map(repr, ['optimal', *rules_for(problem)]), 'a function'], 'or')}."
+        )
+    if name == "usual":
+        return UsualRule(Dynamics(problem))
     return Rule(Contest(problem, thrifty=False), name, pace=pace)

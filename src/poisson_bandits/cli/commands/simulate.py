@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 @click.command("simulate")
 @scenario
 @click.option(
-    "--policy", default="optimal", show_default=True, help="optimal, gittins, myopic or uniform."
+    "--policy",
+    default="optimal",
+    show_default=True,
+    help="optimal, gittins, myopic, uniform or usual.",
 )
 @click.option("--paths", type=int, default=100_000, show_default=True, help="Histories to draw.")
 @click.option("--histories", type=int, default=0, help="Histories to print as tables.")

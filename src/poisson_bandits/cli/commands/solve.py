@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @click.command("solve")
 @scenario
 @tol_option
-@click.option("--method", help="one_safe, two_risky, gittins, lattice or approximate.")
+@click.option("--method", help="one_safe, two_risky, gittins, lattice, tree or approximate.")
 @threads_option
 @click.option(
     "--brief/--full",

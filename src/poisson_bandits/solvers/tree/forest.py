@@ -39,10 +39,12 @@ class Forest(Policy):
         return Forest, (self.dynamics.problem,)
 
     def act(self, state: State) -> Segments:
-        return self.decide(state)[0]
+        return self._decided(state)[0]
 
-    def decide(self, state: State) -> tuple[Segments, Floats]:
-        """The best moves, and each state's present value as of then."""
+    def values(self, state: State) -> Floats:
+        return self._decided(state)[1]
+
+    def _decided(self, state: State) -> tuple[Segments, Floats]:
         segments, values = Segments.blank(*state.standings.shape), np.zeros(state.size)
         segments.holds[:] = math.inf
         for search in self.searches:

@@ -15,7 +15,7 @@ from poisson_bandits.solvers.tree.search import LIMIT, Search, Size, TooLargeErr
 from poisson_bandits.solvers.tree.space import MOST_PROJECTS
 
 _UNSIZED = Size(math.inf, 3e6)  # a search is not sized up unless it passes this
-_BUDGET = Size(LIMIT.states / 2, 4e8)  # 1 GB and some seconds, unless the method was asked for
+_BUDGET = Size(LIMIT.states / 2, 1.2e8)  # 1 GB and some seconds, unless the method was asked for
 _LEEWAY = 2.0  # by which a search may pass the budget once begun, since estimates are rough
 _PREVIEW = Size(math.inf, 4e5)
 

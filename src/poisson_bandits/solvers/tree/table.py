@@ -57,7 +57,7 @@ def look_up(table: Table, key: int) -> float:
     while table.keys[at] != key and table.keys[at] != 0:
         at = (at + 2) & (len(table.keys) - 1)
     value: float = table.values[at + 1]
-    return value if value != 0 and table.keys[at] == key else math.nan
+    return value * (value != _TINY) if value != 0 and table.keys[at] == key else math.nan
 
 
 @formula

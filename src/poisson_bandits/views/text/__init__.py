@@ -3,6 +3,7 @@
 Results reach these functions through ``Result._shown_as``, and load only the module they need.
 """
 
+import functools
 import importlib
 from typing import Any
 
@@ -23,6 +24,10 @@ def headline(solution: object) -> str:
 
 def shortcuts(sensitivity: object) -> str:
     return str(_module("sensitivity").shortcuts(sensitivity))
+
+
+def picture(tree: object) -> Any:
+    return functools.partial(importlib.import_module("poisson_bandits.views.tree_plot").plot_tree, tree)
 
 
 def _module(name: str) -> Any:

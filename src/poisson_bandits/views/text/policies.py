@@ -1,5 +1,8 @@
 """Actions and plans as text."""
 
+from poisson_bandits.policies.tree import DecisionTree
+from poisson_bandits.views.text import decisions
+from poisson_bandits.model.text import told
 import itertools
 import math
 from collections.abc import Mapping
@@ -43,9 +46,15 @@ def _plan(plan: Plan) -> str:
         always = not same[1:] and same[0].end >= plan.attended_until(name)
         for k, reaction in enumerate(same):
             times = "any" if always else _span(reaction.start, reaction.end, 3)
+            times = figure(reaction.start) if reaction.start == reaction.end else times
             moves = (listing(names) or "nothing" for names in (reaction.run, reaction.investigate))
-            rows.append(("" if k else f"{name} is {verdict}", times, *moves))
+            rows.append(("" if k else told(name, verdict), times, *moves))
     return f"{text}\n\nOn the first news\n{table(rows)}"
+
+
+@describe.register
+def _tree(tree: DecisionTree) -> str:
+    return decisions.outline(tree)
 
 
 def time_heading(unit: str | None) -> str:

@@ -44,7 +44,11 @@ def _comparison(result: Comparison) -> str:
         rows.append((name, with_error(found.value, found.error), share))
     confidence = max(found.confidence or 0 for found in results.values())
     sampled = f"\n  Sampled values are at {confidence:.2%} confidence." if confidence else ""
-    parts = [result.problem.note, table(rows) + sampled, str(result.disentanglement)]
+    parts = [
+        result.problem.note,
+        table(rows) + sampled,
+        str(result.disentanglement or ""),
+    ]
     return "\n\n".join(filter(None, parts))
 
 
