@@ -13,7 +13,7 @@ from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.text import listing
 from poisson_bandits.readers.cells import Faults, Row
 from poisson_bandits.readers.columns import Layout
-from poisson_bandits.readers.header import Grid, find_table, no_header
+from poisson_bandits.readers.header import Grid, Table, find_table, no_header
 from poisson_bandits.readers.tables import read_rows
 
 MOST_BYTES = 10_000_000
@@ -57,6 +57,12 @@ def read_table(
     path: Path, layout: Layout, faults: Faults, sheet: str | None = None
 ) -> dict[str, Row]:
     """The rows of the one table of that layout in a text file or a workbook."""
+    table, separator = open_table(path, layout, sheet)
+    return read_rows(table, layout, faults, separator=separator)
+
+
+def open_table(path: Path, layout: Layout, sheet: str | None) -> tuple[Table, str]:
+    """That table with its lines still unread, and its separator if it is text."""
     _check_size(path)
     grids, separator = _grids(path, layout)
     if sheet is not None:
@@ -74,7 +80,7 @@ def read_table(
             f"The sheets {listing([repr(name) for name in complete])} each hold such a table. "
             "Keep one, or choose the scenario's with --sheet NAME (sheet=NAME)."
         )
-    return read_rows(tables[next(iter(complete or tables))], layout, faults, separator=separator)
+    return tables[next(iter(complete or tables))], separator
 
 
 def _check_size(path: Path) -> None:

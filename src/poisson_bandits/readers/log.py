@@ -26,7 +26,7 @@ def after_log(problem: Problem, rows: Mapping[str, Row], clock: Clock) -> Proble
     spells: dict[str, list[float]] = defaultdict(list)
     verdicts: dict[str, tuple[str, str]] = {}
     for where, row in rows.items():
-        verdict = _verdict(row.get("verdict"), faults)
+        verdict = read_verdict(row.get("verdict"), faults)
         attention = _attention(where, row, verdict, clock, faults)
         name = None
         with faults.reading(row["project"]):
@@ -51,7 +51,7 @@ def after_log(problem: Problem, rows: Mapping[str, Row], clock: Clock) -> Proble
     )
 
 
-def _verdict(cell: Cell | None, faults: Faults) -> str | None:
+def read_verdict(cell: Cell | None, faults: Faults) -> str | None:
     if cell is None or cell.blank or cell.word in ("none", "no news"):
         return None
     with faults.reading(cell):

@@ -13,8 +13,8 @@ from poisson_bandits.readers.quantities import as_quantity, plain, shared_decima
 Values = dict[int, dict[int, object]]
 """By the column's position, and then by the row's number."""
 
-_TOTALS = ("total", "totals", "grand total", "sum")
-_ROUNDING = 0.01  # the share by which a total as shown may differ from the sum as shown
+TOTALS = ("total", "totals", "grand total", "sum")
+ROUNDING = 0.01  # the share by which a total as shown may differ from the sum as shown
 
 
 def read_rows(
@@ -35,7 +35,7 @@ def read_rows(
             raise InputError(f"The table has more than the limit of {layout.most_rows:,} rows.")
 
     values = {k: {n: _at(line, k) for n, line in lines.items()} for k in headings}
-    headings = _checked(headings, values)
+    headings = checked_headings(headings, values)
     names = values.pop(key)
     mark = shared_decimal_mark(
         (value for column in values.values() for value in column.values()),
@@ -49,15 +49,8 @@ def read_rows(
     rows = {}
     for number, line in lines.items():
         where = f"Row {number}" + (f" ({quoted(names[number])})" if names[number] else "")
-        if (
-            separator
-            and len(line) > width
-            and (len(line) > shortest or any(map(tidy, line[width:])))
-        ):
-            faults.add(
-                f"{where} has {len(line)} cells, and the header has {width}. "
-                'Put quotes around any cell that holds the separator, as in "1,200".'
-            )
+        if separator and (fault := split_cell(line, width, shortest)):
+            faults.add(f"{where} {fault}")
             continue
         rows[where] = {
             heading.column.name: Cell(
@@ -74,7 +67,17 @@ def read_rows(
     return rows
 
 
-def _checked(headings: Mapping[int, Heading], values: Values) -> dict[int, Heading]:
+def split_cell(line: Line, width: int, shortest: int) -> str | None:
+    """What is wrong with a line of text that is longer than its header, if anything."""
+    if len(line) > width and (len(line) > shortest or any(map(tidy, line[width:]))):
+        return (
+            f"has {len(line)} cells, and the header has {width}. "
+            'Put quotes around any cell that holds the separator, as in "1,200".'
+        )
+    return None
+
+
+def checked_headings(headings: Mapping[int, Heading], values: Values) -> dict[int, Heading]:
     """One heading for each column, and none whose remark leaves a value in doubt."""
     faults = Faults()
     first: dict[str, int] = {}
@@ -119,12 +122,12 @@ def _is_blank(value: object) -> bool:
 
 def _ends_in_totals(names: Mapping[int, object], values: Values, mark: str | None) -> bool:
     """Whether the last row is called a total, and each value in it is the sum of its column."""
-    if len(names) < 3 or plain(str(names[max(names)])).rstrip(":") not in _TOTALS:
+    if len(names) < 3 or plain(str(names[max(names)])).rstrip(":") not in TOTALS:
         return False
     for column in values.values():
         *terms, total = (as_quantity(value, mark) for value in column.values())
         added = math.fsum(term.value for term in terms if term)
-        adds_up = total and math.isclose(total.value, added, rel_tol=_ROUNDING)
+        adds_up = total and math.isclose(total.value, added, rel_tol=ROUNDING)
         if not adds_up and not _is_blank(column[max(names)]):
             return False
     return True
