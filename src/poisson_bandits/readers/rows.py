@@ -56,14 +56,14 @@ def assemble(
         else:
             overrides[key] = value
     cells = [cell for row in filled.values() for cell in row.values()]
-    notes = [*_ignored(faults.ignored), *_held(filled.values(), changes)]
+    notes = [*ignored_note(faults.ignored), *_held(filled.values(), changes)]
     settings, clock = read_settings(own, overrides, cells, faults, notes)
     projects = read_projects(filled, clock, faults)
     faults.check()
     return Problem(projects, **settings), clock
 
 
-def _ignored(headings: Sequence[str]) -> Iterator[str]:
+def ignored_note(headings: Sequence[str]) -> Iterator[str]:
     if headings:
         more = [f"{len(headings) - _MOST_NAMED} more"] * (len(headings) > _MOST_NAMED)
         yield f"Columns ignored: {listing([*headings[:_MOST_NAMED], *more])}."
