@@ -10,7 +10,8 @@ ROOT = Path(pb.__file__).parent
 # Each may import only from those before it.
 LAYERS = [
     *("compiled", "model", "progress", "dynamics", "formulas", "policies", "evaluation", "solvers"),
-    *("games", "statics", "advice", "readers", "views", "paper", "app", "cli", "__main__"),
+    *("games", "statics", "advice", "fitting", "readers", "views", "paper", "app", "cli"),
+    "__main__",
 ]
 
 

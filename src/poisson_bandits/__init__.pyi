@@ -12,6 +12,7 @@ from .policies.plan import Phase as Phase
 from .policies.plan import Plan as Plan
 from .readers.examples import examples as examples
 from .readers.load import load as load
+from .readers.past import fit as fit
 from .readers.rows import from_rows as from_rows
 from .readers.writing import to_toml as to_toml
 from .solvers.method import ToleranceError as ToleranceError
@@ -25,6 +26,7 @@ from .statics.evaluate import evaluate as evaluate
 from .statics.evaluate import simulate as simulate
 from .statics.policy_map import policy_map as policy_map
 from .statics.sweep import sweep as sweep
+from .views.fit_plot import plot_fit as plot_fit
 from .views.game_plots import plot_agency as plot_agency
 from .views.game_plots import plot_team as plot_team
 from .views.map_plot import plot_policy_map as plot_policy_map

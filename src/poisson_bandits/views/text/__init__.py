@@ -25,5 +25,13 @@ def shortcuts(sensitivity: object) -> str:
     return str(_module("sensitivity").shortcuts(sensitivity))
 
 
+def fit_messages(fit: object) -> Any:
+    return _module("fitting").messages(fit)
+
+
+def fit_rows(fit: object) -> Any:
+    return _module("fitting").rows(fit)
+
+
 def _module(name: str) -> Any:
     return importlib.import_module(f"{__name__}.{name}")

@@ -1,0 +1,1 @@
+"""Estimates of a prior, rates and pass chances from past studies. Numbers only."""
