@@ -15,7 +15,9 @@ from poisson_bandits.model.arrays import Integers
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.result import Result
 
-_MOST_ADDED_DOUBT = 0.25  # the width that unfinished studies may add to the prior's interval
+# What unfinished studies may add to the prior's interval: in width, and as a factor on the most
+# that a kind of project can be, which matters if it is rare.
+_MOST_WIDTH, _MOST_FACTOR = 0.25, 3
 _KOLMOGOROV = 1.63  # the 1% point of the largest gap between two counts, over the root of the total
 _SLIGHT = 0.05  # a gap of this share of the verdicts is no misfit, however sure
 
@@ -124,16 +126,25 @@ def _random(blank: Fit, studies: Studies) -> Fit:
                 "Give the durations more finely, such as '3 days'."
             )
     rates, (prior, good, bad) = estimate(studies)
-    started = np.count_nonzero(studies.durations)
-    low, high = chance_of_all(np.array([rates.prior]), np.array([started]))  # had all finished
     return replace(
         blank,
         **rates._asdict(),
         prior_interval=prior,
         good_rate_interval=good,
         bad_rate_interval=bad,
-        separable=prior[1] - prior[0] <= high - low + _MOST_ADDED_DOUBT,
+        separable=_separable(rates, prior, int(np.count_nonzero(studies.durations))),
         misfit=_strays(blank.observed, rates),
+    )
+
+
+def _separable(rates: Rates, interval: Interval, started: int) -> bool:
+    """Whether the prior's interval is near what it would be if every study had finished."""
+    low, high = interval
+    least, most = chance_of_all(np.array([rates.prior]), np.array([started]))
+    return (
+        high - low <= most - least + _MOST_WIDTH
+        and (not rates.good_rate or high <= _MOST_FACTOR * most)
+        and (not rates.bad_rate or 1 - low <= _MOST_FACTOR * (1 - least))
     )
 
 

@@ -43,14 +43,17 @@ def chance_of_all(chances: Floats, trials: Floats) -> Interval:
 
     def shifted(log_fewest: float) -> Floats:
         moved: Floats = passes - fewest + math.exp(log_fewest)
-        return moved / (moved + trials - passes)
+        return moved / (moved + (trials - passes))
 
     def loss(log_fewest: float) -> float:
         other = shifted(log_fewest)
         return float(trials @ (rel_entr(chances, other) + rel_entr(1 - chances, 1 - other)))
 
-    if (chances == 1).all():  # no shift moves these, and the loss falls on the least tried
-        return math.exp(-DROP / fewest), 1.0
     start = math.log(fewest) if fewest else -LIMIT
-    low, high = (crossing(loss, start, step) for step in (-0.01, 0.01))
-    return float(shifted(max(low, -LIMIT)).prod()) if fewest else 0.0, float(shifted(high).prod())
+    high = float(shifted(min(crossing(loss, start, 0.01), LIMIT)).prod())
+    if not fewest:
+        return 0.0, high
+    if (low := crossing(loss, start, -0.01)) > -math.inf:
+        return float(shifted(low).prod()), high
+    # No shift moves a chance that has never failed, so it takes the rest of the loss by itself.
+    return float(shifted(-LIMIT).prod() * math.exp((loss(-LIMIT) - DROP) / fewest)), high

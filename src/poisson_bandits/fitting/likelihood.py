@@ -32,8 +32,8 @@ class Rates(NamedTuple):
 
     def shares(self, times: Floats) -> Floats:
         """The shares of all projects that have had a good verdict, and a bad one, by each time."""
-        arrived: Floats = -np.expm1(-np.outer([self.good_rate, self.bad_rate], times))
-        return np.array([[self.prior], [1 - self.prior]]) * arrived
+        arrived = -np.expm1(-np.outer([self.good_rate, self.bad_rate], times))
+        return np.array([self.prior * arrived[GOOD], (1 - self.prior) * arrived[BAD]])
 
 
 class _Peak(NamedTuple):

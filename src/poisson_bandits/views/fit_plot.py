@@ -80,7 +80,8 @@ def _draw(ax: Axes, panel: _Panel) -> None:
             continue
         color, shares = PALETTE[kind].color, seen.shares[kind].cumsum()[steps]
         data: dict[str, Any] = {"color": color, "alpha": 0.4, "linewidth": 4 - kind}
-        ax.step([0, *seen.times[steps]], [0, *shares], where="post", label=f"{word}: data", **data)
+        corners = [0, *seen.times[steps], 1.01 * seen.times[-1]], [0, *shares, shares[-1]]
+        ax.step(*corners, where="post", label=f"{word}: data", **data)
         if fitted is not None:
             ax.plot(times, fitted[kind], **PALETTE[kind].line(), label=f"{word}: fit")
     if stage:
@@ -88,7 +89,7 @@ def _draw(ax: Axes, panel: _Panel) -> None:
     elif fit.separable:
         finding = f"prior {chance(fit.prior, fit.prior_interval)}"
     else:
-        finding = "the prior cannot be told"
+        finding = "the prior is in doubt" if fit.rates else "no verdicts"
     names = ", ".join(plain(name, 24) for name in (fit.group, stage and stage.name) if name)
     ax.set_title(f"{names}\nn = {panel.size:,}, {finding}".lstrip(), fontsize="small")
     ax.set_xlabel(f"{plural(fit.time_unit).capitalize() if fit.time_unit else 'Time'} of study")
