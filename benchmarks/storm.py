@@ -16,14 +16,15 @@ from pathlib import Path
 
 import numpy as np
 import stormpy
-from stormpy.environments import MinMaxMethod
 from common import dated, duration, geometric_mean, seconds
+from stormpy.environments import MinMaxMethod
 
 import poisson_bandits as pb
 
 
 def results_of(project: pb.Project) -> list[tuple[float, float | None, int, int, pb.Study | None]]:
-    """Each state of knowledge: payoff, chance of a pass, where a pass and a fail lead, next study."""
+    """Each state of knowledge: payoff, chance of a pass, where a pass and a fail lead, next
+    study."""
     states: list = []
 
     def add(now: pb.Project) -> int:
@@ -56,13 +57,20 @@ def prism_program(problem: pb.Problem) -> tuple[str, float]:
     ]
     labels = {chosen: "a" + "_".join(map(str, chosen)) for chosen in sets}
     lines = ["mdp", "module clock", "over : bool init false;"]
-    lines += [f"[{a}] !over -> {survival!r}:true + {1 - survival!r}:(over'=true);" for a in labels.values()]
+    lines += [
+        f"[{a}] !over -> {survival!r}:true + {1 - survival!r}:(over'=true);"
+        for a in labels.values()
+    ]
     lines += ["[rest] over -> true;", "endmodule"]
     payoffs, costs, dearest = [], [], 0.0
     for z, project in enumerate(studied):
         states = results_of(project)
         longest = int(max(study.duration for study in project.studies))
-        lines += [f"module p{z}", f"k{z} : [0..{len(states) - 1}] init 0;", f"t{z} : [0..{longest}] init 0;"]
+        lines += [
+            f"module p{z}",
+            f"k{z} : [0..{len(states) - 1}] init 0;",
+            f"t{z} : [0..{longest}] init 0;",
+        ]
         for chosen, label in labels.items():
             if z not in chosen:
                 lines.append(f"[{label}] true -> (t{z}'=0);")
@@ -75,14 +83,23 @@ def prism_program(problem: pb.Problem) -> tuple[str, float]:
                         f" + {1 - chance!r}:(k{z}'={failed})&(t{z}'=0);"
                     )
         lines.append("endmodule")
-        payoffs.append("(" + "".join(f"k{z}={k} ? {max(s[0], 0.0)!r} : " for k, s in enumerate(states)) + "0)")
-        costs.append("(" + "".join(f"k{z}={k} & t{z}=0 ? {s[4].cost!r} : " for k, s in enumerate(states) if s[4]) + "0)")
+        payoffs.append(
+            "(" + "".join(f"k{z}={k} ? {max(s[0], 0.0)!r} : " for k, s in enumerate(states)) + "0)"
+        )
+        costs.append(
+            "("
+            + "".join(f"k{z}={k} & t{z}=0 ? {s[4].cost!r} : " for k, s in enumerate(states) if s[4])
+            + "0)"
+        )
         dearest = max(dearest, *(study.cost for study in project.studies))
     parts = [*payoffs, *map(repr, known)]
     flow = f"max({', '.join(parts)})" if problem.run_slots == 1 else " + ".join(parts)
     shift, year = dearest * problem.study_slots, (1 - survival) / problem.discount_rate
     lines += ["rewards", f"!over : {year!r} * ({flow});"]
-    lines += [f"[{a}] true : {' - '.join([repr(shift), *(costs[z] for z in chosen)])};" for chosen, a in labels.items()]
+    lines += [
+        f"[{a}] true : {' - '.join([repr(shift), *(costs[z] for z in chosen)])};"
+        for chosen, a in labels.items()
+    ]
     return "\n".join([*lines, "endrewards", 'label "end" = over;']), shift / (1 - survival)
 
 
@@ -112,10 +129,19 @@ def main() -> None:
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
     kinds = {
-        **{f"{n} of three stages, 2 slots, all run": partial(dated.pipeline, rng, n) for n in (4, 5, 6, 7)},
+        **{
+            f"{n} of three stages, 2 slots, all run": partial(dated.pipeline, rng, n)
+            for n in (4, 5, 6, 7)
+        },
         "5 of three stages, 3 slots, all run": partial(dated.pipeline, rng, 5, 3),
-        **{f"{n} of one study, 1 slot, one runs": partial(dated.singles, rng, n) for n in (4, 5, 6, 7, 8)},
-        **{f"{n} of one study, 2 slots, one runs": partial(dated.singles, rng, n, study_slots=2) for n in (6, 8)},
+        **{
+            f"{n} of one study, 1 slot, one runs": partial(dated.singles, rng, n)
+            for n in (4, 5, 6, 7, 8)
+        },
+        **{
+            f"{n} of one study, 2 slots, one runs": partial(dated.singles, rng, n, study_slots=2)
+            for n in (6, 8)
+        },
     }
     print(f"Seed {options.seed}\n\n| Projects | `tree` | Storm | Ratio |\n|---|---|---|---|")
     pb.solve(dated.pipeline(rng, 6))  # loads the kernels
@@ -128,8 +154,13 @@ def main() -> None:
             rows.append([seconds(partial(pb.solve, problem), 0.3), their_time])
         ours, storm = map(geometric_mean, np.transpose(rows))
         ratios.append(storm / ours)
-        print(f"| {title} | {duration(ours)} | {duration(storm)} | {storm / ours:.0f} |", flush=True)
-    print(f"\nGeometric mean {geometric_mean(np.array(ratios)):.0f}. Values differ by at most {worst:.1g}.")
+        print(
+            f"| {title} | {duration(ours)} | {duration(storm)} | {storm / ours:.0f} |", flush=True
+        )
+    print(
+        f"\nGeometric mean {geometric_mean(np.array(ratios)):.0f}. Values differ by at most "
+        f"{worst:.1g}."
+    )
     for title, problem in [
         ("8 of three stages, 2 slots", dated.pipeline(rng, 8)),
         ("12 of one study, 1 slot", dated.singles(rng, 12)),

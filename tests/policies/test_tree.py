@@ -18,7 +18,11 @@ def test_a_node_has_the_date_the_chance_the_beliefs_the_move_and_the_value():
     root = pb.solve(ONE).tree().root
     assert (root.run, root.launch, root.start) == (("Now",), (), {"Plant": "Lab test"})
     passed, failed = root.branches
-    assert (passed.outcomes, passed.time, passed.chance) == (({"Plant": "pass"},), 0.5, pytest.approx(0.48))
+    assert (passed.outcomes, passed.time, passed.chance) == (
+        ({"Plant": "pass"},),
+        0.5,
+        pytest.approx(0.48),
+    )
     assert passed.beliefs["Plant"] == pytest.approx(0.75)
     assert (passed.launch, passed.stop, passed.npv) == (("Plant",), ("Now",), pytest.approx(70))
     assert (failed.run, failed.npv, failed.branches) == (("Now",), pytest.approx(20), ())
@@ -28,7 +32,10 @@ def test_the_plan_ends_at_the_first_result_and_goes_on_from_it():
     plan = pb.solve(ONE).plan
     assert plan[0].end == 0.5 and plan.at(0.2).explore == {"Now": 0, "Plant": 1}
     assert plan.after_news("Plant", "pass")[0].run == ("Plant",)
-    assert [(r.verdict, r.run) for r in plan.reactions] == [("pass", ("Plant",)), ("fail", ("Now",))]
+    assert [(r.verdict, r.run) for r in plan.reactions] == [
+        ("pass", ("Plant",)),
+        ("fail", ("Now",)),
+    ]
 
 
 def test_branches_that_lead_to_the_same_decisions_are_one():
@@ -43,7 +50,9 @@ def test_branches_that_lead_to_the_same_decisions_are_one():
 
 def test_a_study_is_dropped_once_another_has_settled_the_matter():
     quick, slow = (
-        pb.Project(name, prior=0.5, reward=reward, needs_proof=True, studies=[pb.Study(time, cost=1)])
+        pb.Project(
+            name, prior=0.5, reward=reward, needs_proof=True, studies=[pb.Study(time, cost=1)]
+        )
         for name, reward, time in (("Quick", 20, 1), ("Slow", 15, 3))
     )
     root = pb.solve(pb.Problem([NOW, quick, slow], discount_rate=0.2, study_slots=2)).tree().root

@@ -14,7 +14,9 @@ def drawn(seed, size=3, features=None):
     return dated.drawn(np.random.default_rng([16, seed]), size, features)
 
 
-@pytest.mark.parametrize(("problem", "entry"), dated.references(), ids=lambda x: getattr(x, "get", lambda _: "")("group"))
+@pytest.mark.parametrize(
+    ("problem", "entry"), dated.references(), ids=lambda x: getattr(x, "get", lambda _: "")("group")
+)
 def test_the_references(problem, entry):
     solution = pb.solve(problem)
     assert solution.method == "tree"
@@ -67,8 +69,13 @@ def test_units_rows_and_useless_options_change_nothing(seed):
     problem = drawn(seed)
     solution, months = pb.solve(problem), {"discount_rate": problem.discount_rate / 12}
     for p in problem.projects:
-        months |= {f"{p.name}.{key}": 1e3 * getattr(p, key) / 12 for key in ("reward", "bad_reward")}
-        months |= {f"{p.name}.launch_cost": 1e3 * p.launch_cost, f"{p.name}.expires": 12 * p.expires}
+        months |= {
+            f"{p.name}.{key}": 1e3 * getattr(p, key) / 12 for key in ("reward", "bad_reward")
+        }
+        months |= {
+            f"{p.name}.launch_cost": 1e3 * p.launch_cost,
+            f"{p.name}.expires": 12 * p.expires,
+        }
         studies = [s.replace(duration=12 * s.duration, cost=1e3 * s.cost) for s in p.studies]
         months[f"{p.name}.studies"] = studies
     scaled = pb.solve(problem.replace(months | {"horizon": 12 * problem.horizon}))
@@ -89,7 +96,11 @@ def test_one_study_at_a_time_equals_its_twin_with_balanced_news(seed):
     rng, rate = np.random.default_rng(seed), 0.1
     projects, twins = ([pb.Project.safe("Now", reward=4)] for _ in "12")
     for z in range(4):
-        given = {"prior": rng.uniform(0.2, 0.7), "reward": rng.uniform(8, 20), "needs_proof": z == 0}
+        given = {
+            "prior": rng.uniform(0.2, 0.7),
+            "reward": rng.uniform(8, 20),
+            "needs_proof": z == 0,
+        }
         duration, cost = rng.uniform(0.3, 4), rng.uniform(0, 4)
         pace = rate / math.expm1(rate * duration)
         projects.append(pb.Project(f"P{z}", **given, studies=[pb.Study(duration, cost=cost)]))
@@ -104,13 +115,17 @@ def test_solving_again_anywhere_gives_the_rest_of_the_plan(seed):
     problem, rng = drawn(seed), np.random.default_rng(seed)
     node, results, began = pb.solve(problem).tree().root, {}, {}
     while branches := [branch for branch in node.branches if not branch.outcomes[1:]]:
-        began = {name: node.time if name in node.start else began[name] for name in node.investigate}
+        began = {
+            name: node.time if name in node.start else began[name] for name in node.investigate
+        }
         running, node = node.run, branches[rng.integers(len(branches))]
         for name, result in node.outcomes[0].items() if node.outcomes else ():
             results.setdefault(name, []).append(result)
             del began[name]
         under_way = {name: node.time - start for name, start in began.items()}
-        rest = problem.after(results=results, under_way=under_way, elapsed=node.time, running=running)
+        rest = problem.after(
+            results=results, under_way=under_way, elapsed=node.time, running=running
+        )
         again = pb.solve(rest)
         assert again.npv == pytest.approx(node.npv, rel=1e-9, abs=1e-9)
         assert node.move in [again.plan[0].move, *(tie.move for tie in again.ties)]
@@ -132,7 +147,10 @@ def test_each_alternatives_loss_is_that_of_making_the_move(seed):
                     for name, left in beliefs.under_way.items()
                 }
                 rest = problem.after(
-                    results=beliefs.results, under_way=under_way, elapsed=beliefs.time, running=beliefs.running
+                    results=beliefs.results,
+                    under_way=under_way,
+                    elapsed=beliefs.time,
+                    running=beliefs.running,
                 )
                 return pb.solve(rest).plan.at(0), math.inf
             return pb.Action(*(dict.fromkeys(names, 1) for names in move)), math.inf

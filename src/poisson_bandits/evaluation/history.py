@@ -20,7 +20,6 @@ from poisson_bandits.policies.flicker import phased
 from poisson_bandits.policies.silence import Silence
 
 
-
 @dataclass(frozen=True)
 class Event:
     """The start, a verdict, or a change of course in silence, and what is done from then on.

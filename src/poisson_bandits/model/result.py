@@ -2,6 +2,7 @@
 
 import dataclasses
 import html
+import importlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -32,12 +33,12 @@ class Result:
         return pd.DataFrame(self.table())
 
     def __str__(self) -> str:
-        return str(self._shown_as("describe"))
+        return str(self._shown_as(f"text.{type(self).__module__.split('.')[1]}.describe"))
 
-    def _shown_as(self, view: str) -> Any:
-        from poisson_bandits.views import text  # the one import that points the other way
-
-        return getattr(text, view)(self)
+    def _shown_as(self, view: str, *more: Any) -> Any:
+        """What a function of the views makes of it. This is the one import that points forwards."""
+        module, _, name = f"poisson_bandits.views.{view}".rpartition(".")
+        return getattr(importlib.import_module(module), name)(self, *more)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+_TOLD = {"good": "is good", "bad": "is bad", "pass": "passes", "fail": "fails"}
+
 
 def figure(value: float, digits: int = 4) -> str:
     """A number to that many significant digits, with no exponent at everyday sizes."""
@@ -50,4 +52,4 @@ def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:
 
 def told(name: str, news: str) -> str:
     """Such as "A is good" or "A passes"."""
-    return f"{name} {dict(good='is good', bad='is bad', fail='fails').get(news, 'passes')}"
+    return f"{name} {_TOLD[news]}"

@@ -103,7 +103,7 @@ class DecisionTree(Result):
 
     def plot(self, ax: Any = None) -> Any:
         """The same as ``plot_tree``."""
-        return self._shown_as("picture")(ax)
+        return self._shown_as("tree_plot.plot_tree", ax)
 
     def to_dict(self) -> dict[str, Any]:
         """The root, with its ``branches`` nested. They are None where the depth cuts them off."""

@@ -56,7 +56,8 @@ class Unfolding:
 
             known = len(numbers)
             targets = np.array(
-                [numbers.setdefault(key.tobytes(), len(numbers)) for key in later.fingerprints()], np.int64
+                [numbers.setdefault(key.tobytes(), len(numbers)) for key in later.fingerprints()],
+                np.int64,
             )
             order = np.argsort(sources, kind="stable")
             edges.append((sources[order], targets[order], chances[order]))

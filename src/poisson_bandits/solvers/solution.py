@@ -101,7 +101,7 @@ class Solution(Result):
     @property
     def verdict(self) -> str:
         """A sentence on how much of the gain from learning the plan captures."""
-        return str(self._shown_as("captured"))
+        return str(self._shown_as("text.solvers.captured"))
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:

@@ -57,10 +57,15 @@ class Openings:
 
     def alternatives(self) -> Iterator[Alternative]:
         best, names = self.best, self.forest.dynamics.names
-        for search in self.forest.searches:
+        searches = self.forest.searches
+        holds = [int(search.appraise([_sets(search, best)])[1][0]) for search in searches]
+        for k, search in enumerate(searches):
             own, menu, part = _sets(search, best), _Menu(search), search.dynamics.names
+            elsewhere = min(
+                [NEVER, *holds[:k], *holds[k + 1 :]]
+            )  # another's result is a decision too
             others = [sets for sets in menu.everything() or menu.near(own) if sets != own]
-            values, lapses = search.appraise([own, *others])
+            values, lapses = search.appraise([own, *others], elsewhere)
             for sets, value, lapse in zip(
                 others, values[1:].tolist(), lapses[1:].tolist(), strict=True
             ):

@@ -15,10 +15,10 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats, Integers
 from poisson_bandits.progress import Report
-from poisson_bandits.solvers.tree.clock import Clock
+from poisson_bandits.solvers.tree.clock import NEVER, Clock
 from poisson_bandits.solvers.tree.descent import CRAMPED, DONE, decide, descend, load
 from poisson_bandits.solvers.tree.space import space_of
-from poisson_bandits.solvers.tree.stack import HOLD, Stack
+from poisson_bandits.solvers.tree.stack import Stack
 from poisson_bandits.solvers.tree.table import SLOT_BYTES, Table
 
 _FIRST_SLOTS = 1 << 13
@@ -73,14 +73,17 @@ class Search:
         load(self.space, stack, self._start, 0, self._own)
         return float(self._finished(stack, False, limit, report).choices[0]["value"])
 
-    def appraise(self, moves: Sequence[tuple[int, int]]) -> tuple[Floats, Integers]:
+    def appraise(
+        self, moves: Sequence[tuple[int, int]], most: int = NEVER
+    ) -> tuple[Floats, Integers]:
         """The present value of holding each move at first, and its ticks until the next decision.
 
-        A move is the set that is run and the set that is studied.
+        A move is the set that is run and the set that is studied. It is held for so many ticks at
+        most.
         """
         stack = Stack.empty(self.space, edges=max(512, 4 * len(moves)))
         load(self.space, stack, self._start, 0, self._own)
-        stack.choices[: len(moves)] = [(*move, HOLD, 0.0, False) for move in moves]
+        stack.choices[: len(moves)] = [(*move, most, 0.0, False) for move in moves]
         stack.frames[0]["choices_end"] = len(moves)
         found = self._finished(stack, False, LIMIT, None).choices[: len(moves)]
         return found["value"], found["lapse"]

@@ -1,16 +1,15 @@
 """Actions and plans as text."""
 
-from poisson_bandits.policies.tree import DecisionTree
-from poisson_bandits.views.text import decisions
-from poisson_bandits.model.text import told
 import itertools
 import math
 from collections.abc import Mapping
 from functools import singledispatch
 
-from poisson_bandits.model.text import figure, listing, percent, plural, table
+from poisson_bandits.model.text import figure, listing, percent, plural, table, told
 from poisson_bandits.policies.action import Action
 from poisson_bandits.policies.plan import Phase, Plan
+from poisson_bandits.policies.tree import DecisionTree
+from poisson_bandits.views.text import decisions
 from poisson_bandits.views.text.shares import in_words
 
 _MOST_SHARES = 4
