@@ -17,9 +17,10 @@ from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.classic import Outlook
 from poisson_bandits.solvers.lattice.lookup import values_at
 from poisson_bandits.solvers.lattice.options import scores_at_start
-from poisson_bandits.solvers.lattice.shortlist import Effort, shortlist, size
+from poisson_bandits.solvers.lattice.shortlist import Effort, left_out, shortlist, size
 from poisson_bandits.solvers.lattice.sizes import finest_within
 from poisson_bandits.solvers.lattice.tables import Tables
+from poisson_bandits.solvers.method import DEFAULT_TOLERANCES
 from poisson_bandits.views.text.phrases import rounded_towards
 
 LATE_LOSS = 0.01  # of the stake: the most by which a later instruction may trail the best move
@@ -44,12 +45,18 @@ def on_a_lattice(problem, keep, states, least):
     if size(contest, contest.contenders, least) > states:
         kept = [z for z in contest.contenders if contest.ranked[z].name in keep][:4]
         fits = lambda projects: size(contest, projects, least) <= states  # noqa: E731
-        projects, omitted = shortlist(contest, fits, Effort(5, states / 100), kept)
+        projects = shortlist(contest, fits, Effort(5, states / 100), kept)
+        omitted = left_out(contest, projects)
         contest = contest.among(projects)
     resolution = min(finest_within(contest, states), 256)
     noise = 0.25 * contest.stake / resolution**2 + omitted
     tables = Tables(contest, resolution)
     return Look(Outlook(partial(values_at, tables), scores_at_start(tables, noise)))
+
+
+def usual_error(contest):
+    """That of a solve at its default tolerance, within which the advice's claims are made."""
+    return DEFAULT_TOLERANCES[min(len(contest.contenders), 6)] * contest.stake
 
 
 class Look:
@@ -75,7 +82,11 @@ class Look:
             self.value - self.contest.baseline - course_value(dynamics, spell, self.outlook.values)
         )
         at_that_rate = -lead * dynamics.discount_rate * spell.holds[0]
-        return 0.0 if loss < min(self.noise, max(at_that_rate, -lead / 40)) else lead
+        return (
+            0.0
+            if loss < min(self.noise + usual_error(self.contest), max(at_that_rate, -lead / 40))
+            else lead
+        )
 
 
 class Audit:
@@ -267,13 +278,10 @@ class Audit:
                 sign, limits = np.sign(end - entry.value), sorted((entry.value, end))
                 inner = end if found is None else np.clip(found.value - sign * found.error, *limits)
                 scores = again(entry.set(problem, float(inner)), keep, today)
-                # Where none is found, the move holds to within the default error of a solve.
                 doubt = (
                     scores.noise
                     + self.slack
-                    + (found is None)
-                    * 3
-                    * max(self.solution.error, 2 * scores.noise, 1e-5 * scores.contest.stake)
+                    + usual_error(scores.contest) * (problem.entanglement < 1)
                 )
                 lead = scores.lead(today) - trailing
                 self.record("before a break-even", lead >= -doubt, (entry.key, found, lead, doubt))

@@ -13,6 +13,7 @@ from poisson_bandits.solvers.method import Preview
 
 _PRECISION = 1e-3  # of the input's value
 _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found more precisely
+_TRAILING = 0.5  # of the noise, which is itself some times the usual error
 _WIDENING = 3.0
 _DISAGREEMENT, _BY_LUCK = 1.0, 16.0  # set so that the audit of the advice finds no error too small
 _COST_STEPS = (1 / 4096, 1 / 512, 1 / 64, 1 / 8, 1.0)
@@ -47,7 +48,8 @@ class _Bracket(NamedTuple):
 class Variation:
     """A problem as one input moves from ``start``, and the lead of a move along the way.
 
-    A move counts as beaten once it trails by more than the preview's noise, so a tie is no change.
+    A move counts as beaten once it trails by a good part of the preview's noise, so a tie is no
+    change.
     """
 
     def __init__(
@@ -87,14 +89,16 @@ class Variation:
             return min(max(self._lead(self.look(at, fine)), -self._cap), self._cap)
 
         # An approximate plan's move can trail at the start.
-        return lead(x) - min(lead(self.start), 0.0) + self.look(x, fine).noise
+        return lead(x) - min(lead(self.start), 0.0) + _TRAILING * self.look(x, fine).noise
 
     def _first_bracket(self, stops: Sequence[float], least: float) -> _Bracket | None:
         for inner, outer in zip([self.start, *stops], stops, strict=False):
             if self._margin(outer, False) < 0:
                 return self._narrowed(inner, outer, False, least)
         # What a rough preview takes for a tie, a fine one may not.
-        weakest = min(stops, key=lambda x: self._margin(x, False) - self.look(x, False).noise)
+        weakest = min(
+            stops, key=lambda x: self._margin(x, False) - _TRAILING * self.look(x, False).noise
+        )
         doubtful = self._margin(weakest, False) < 2 * self.look(weakest, False).noise
         if doubtful and self._margin(weakest, True) < 0:
             return _Bracket(self.start, weakest, 0.0)
@@ -136,7 +140,7 @@ class Variation:
 
     def _placed(self, bracket: _Bracket, fine: bool) -> float:
         """Where the lead itself runs out, which is before it trails by the noise."""
-        blur = bracket.run * self.look(bracket.outer, fine).noise
+        blur = _TRAILING * bracket.run * self.look(bracket.outer, fine).noise
         return self._towards(self._root(bracket.inner, bracket.outer, fine), self.start, blur)
 
     def _past(self, outer: float, end: float, value: float, error: float) -> float:

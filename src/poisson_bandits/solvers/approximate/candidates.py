@@ -65,7 +65,7 @@ class Candidates:
         def fits(projects: list[int]) -> bool:
             return size(self.contest, projects, _COARSEST["long"]) <= _MOST_STATES
 
-        return shortlist(self.contest, fits, THOROUGH).projects
+        return shortlist(self.contest, fits, THOROUGH)
 
     def names(self) -> list[str]:
         """Those that differ on this problem, simplest first."""

@@ -16,6 +16,7 @@ _MOST_STATES = 70_000, 800_000
 _COARSEST = 5, 8
 _NOISE = 0.25  # of the stake, over the resolution squared
 _KEPT = 5, 4  # of those that the caller would keep; a fine preview chooses more for itself
+_FEWEST_NODES = 2
 _MOST_TRIED = 24  # of the most promising candidates
 
 
@@ -29,13 +30,6 @@ class Effort(NamedTuple):
 QUICK, THOROUGH = Effort(4, 8_000), Effort(6, 150_000)
 
 
-class Shortlist(NamedTuple):
-    projects: list[int]
-    """Those that matter most come first."""
-    omitted: float
-    """About what the others would add to the value."""
-
-
 def preview(contest: Contest, fine: bool, keep: Sequence[str]) -> Scores:
     def fits(projects: list[int]) -> bool:
         return size(contest, projects, _COARSEST[fine]) <= _MOST_STATES[fine]
@@ -44,7 +38,8 @@ def preview(contest: Contest, fine: bool, keep: Sequence[str]) -> Scores:
     if not fits(contest.contenders):
         ranks = {contest.ranked[z].name: z for z in contest.contenders}
         kept = [ranks[name] for name in dict.fromkeys(keep) if name in ranks][: _KEPT[fine]]
-        projects, omitted = shortlist(contest, fits, QUICK, kept)
+        projects = shortlist(contest, fits, QUICK, kept)
+        omitted = left_out(contest, projects) if fine else 0.0
         contest = contest.among(projects)
     drifting = sum(_drifts(contest, z) for z in contest.contenders)
     resolution = _RESOLUTIONS[drifting][fine]
@@ -59,7 +54,7 @@ def of_previews(contest: Contest) -> list[str]:
     if size(contest, contest.contenders, _COARSEST[0]) <= _MOST_STATES[0]:
         return []
     found = shortlist(contest, lambda projects: len(projects) <= max(_KEPT), THOROUGH)
-    return [contest.ranked[z].name for z in found.projects]
+    return [contest.ranked[z].name for z in found]
 
 
 def size(contest: Contest, projects: list[int], resolution: int) -> int:
@@ -69,8 +64,11 @@ def size(contest: Contest, projects: list[int], resolution: int) -> int:
 
 def shortlist(
     contest: Contest, fits: Callable[[list[int]], bool], effort: Effort, first: Sequence[int] = ()
-) -> Shortlist:
-    """Add whichever contender raises a coarse lattice's value most, for as long as one fits."""
+) -> list[int]:
+    """Add whichever contender raises a coarse lattice's value most, for as long as one fits.
+
+    Those that matter most come first.
+    """
     chosen = list(first)
     waiting = [z for z in by_promise(contest) if z not in chosen][:_MOST_TRIED]
     gains: dict[int, float] = {}
@@ -88,7 +86,16 @@ def shortlist(
             break
         chosen.append(best)
         waiting.remove(best)
-    return Shortlist(chosen, sum(abs(gains[z]) for z in waiting))
+    return chosen
+
+
+def left_out(contest: Contest, chosen: list[int]) -> float:
+    """About what the other contenders would add to a shortlist's value, each on its own."""
+    others = [z for z in by_promise(contest) if z not in chosen][:_MOST_TRIED]
+    while size(contest, chosen, _FEWEST_NODES) > QUICK.states:
+        chosen = chosen[:-1]
+    value = value_among(contest, chosen, _FEWEST_NODES)
+    return sum(abs(value_among(contest, [*chosen, z], _FEWEST_NODES) - value) for z in others)
 
 
 def by_promise(contest: Contest) -> list[int]:
