@@ -40,6 +40,16 @@ def limit(value: Any, field: str, remedy: str, *, low: float) -> float:
     return math.inf if never else number(value, field, remedy, low=low)
 
 
+def checked_timing(discount_rate: Any, horizon: Any) -> tuple[float, float]:
+    horizon = limit(horizon, "horizon", "Give a time above 0.", low=1 / LARGEST)
+    remedy = (
+        "Give a continuous rate above 0, such as 0.05 for about 5% per unit of time. "
+        "It may be 0 if there is a horizon."
+    )
+    low = 1 / LARGEST if horizon == math.inf else 0
+    return number(discount_rate, "discount_rate", remedy, low=low), horizon
+
+
 def slots(value: Any, field: str) -> float:
     """Return a whole number from 1 on, or infinity for all."""
     if type(value) is int and value > 0:

@@ -8,6 +8,8 @@
 | ``A.duration`` | the same, if the project has one study |
 | ``A.B.correlation`` | a correlation; ``correlation`` alone is every one that is listed |
 | ``*.prior`` | that of each uncertain project; ``*.launch_cost`` and the like, of every project |
+
+A field may also be given in another form, such as ``A.npv``: see ``forms``.
 """
 
 from collections.abc import Mapping
@@ -15,13 +17,19 @@ from typing import NamedTuple
 
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.correlations import Pair
-from poisson_bandits.model.project import FIELDS, Project
+from poisson_bandits.model.forms import PROJECT_FORMS, STUDY_FORMS, TIMES
+from poisson_bandits.model.project import FIELDS, RATES, Project
 from poisson_bandits.model.study import STUDY_FIELDS
 
 SETTINGS = (
     *("discount_rate", "entanglement", "horizon", "run_slots", "study_slots", "correlations"),
     *("time_unit", "note"),
 )
+READERS_LABELS = ("money_unit", "title", "remarks", "quoted", "ranges")
+PROBLEM_KEYS = (*SETTINGS, *READERS_LABELS, "annual_discount")
+PROJECT_KEYS = (*FIELDS, *PROJECT_FORMS)
+STUDY_KEYS = (*STUDY_FIELDS, *STUDY_FORMS)
+OF_NEWS = (*RATES, *TIMES, "attention_cost")
 _OF_EVERY_PROJECT = ("launch_cost", "expires", "running")
 
 
@@ -45,9 +53,9 @@ def targets(key: str, projects: Mapping[str, Project], pairs: Mapping[Pair, floa
     if not dot:
         if key == "correlation" and pairs:
             return [Target(key, a, other=b) for a, b in pairs]
-        if key not in SETTINGS:
+        if key not in PROBLEM_KEYS:
             raise InputError(
-                f"{unknown('setting', key, SETTINGS)} "
+                f"{unknown('setting', key, PROBLEM_KEYS)} "
                 f"A project's field is written like '{next(iter(projects))}.prior'."
             )
         return [Target(key)]
@@ -62,10 +70,13 @@ def targets(key: str, projects: Mapping[str, Project], pairs: Mapping[Pair, floa
 
 
 def _of_project(project: Project, field: str) -> Target:
-    if field in FIELDS:
+    if field in PROJECT_KEYS:
         return Target(field, project.name)
-    if field not in STUDY_FIELDS or not project.studies:
-        raise InputError(f"Project {project.name!r}: {unknown('field', field, FIELDS)}")
+    if field not in STUDY_KEYS:
+        known = PROJECT_KEYS + STUDY_KEYS * bool(project.studies)
+        raise InputError(f"Project {project.name!r}: {unknown('field', field, known)}")
+    if not project.studies:
+        raise InputError(f"Project {project.name!r} has no study, and so no {field}.")
     if project.studies[1:]:
         raise InputError(
             f"Project {project.name!r} has {len(project.studies)} studies. Say whose {field} is "
@@ -75,15 +86,19 @@ def _of_project(project: Project, field: str) -> Target:
 
 
 def _of_all(projects: Mapping[str, Project], field: str) -> list[Target]:
-    if field in FIELDS:
-        everyone = field in _OF_EVERY_PROJECT
-        found = [Target(field, name) for name, p in projects.items() if p.uncertain or everyone]
-    elif field in STUDY_FIELDS:
+    if field in PROJECT_KEYS:
+        found = [
+            Target(field, name)
+            for name, p in projects.items()
+            if (p.uncertain or field in _OF_EVERY_PROJECT) and not (p.studies and field in OF_NEWS)
+        ]
+        lack = "is uncertain" + " and learns by random news" * (field in OF_NEWS)
+    elif field in STUDY_KEYS:
         found = [Target(field, n, k) for n, p in projects.items() for k in range(len(p.studies))]
+        lack = "has a study"
     else:
-        raise unknown("field", field, FIELDS + STUDY_FIELDS)
+        raise unknown("field", field, PROJECT_KEYS + STUDY_KEYS)
     if not found:
-        lack = "is uncertain" if field in FIELDS else "has a study"
         raise InputError(f"'*.{field}' stands for no project: none {lack}.")
     return found
 
@@ -103,8 +118,8 @@ def _of_part(project: Project, part: str, field: str, projects: Mapping[str, Pro
             unknown("study", part, own) if own else f"it has no study {part!r}, nor any other."
         )
         raise InputError(f"Project {project.name!r}: {problem}")
-    if field not in STUDY_FIELDS:
+    if field not in STUDY_KEYS:
         raise InputError(
-            f"Project {project.name!r}: {unknown('field of a study', field, STUDY_FIELDS)}"
+            f"Project {project.name!r}: {unknown('field of a study', field, STUDY_KEYS)}"
         )
     return Target(field, project.name, (names | own)[part])

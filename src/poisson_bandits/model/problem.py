@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from poisson_bandits.model import events
-from poisson_bandits.model.checks import LARGEST, InputError, label, limit, number, slots, unknown
+from poisson_bandits.model.changes import changed
+from poisson_bandits.model.checks import InputError, checked_timing, label, number, slots, unknown
 from poisson_bandits.model.correlations import NONE, Correlations, Pair
-from poisson_bandits.model.keys import SETTINGS, Target, targets
+from poisson_bandits.model.forms import QUOTABLE, Timing, annual_rate, value_of
+from poisson_bandits.model.keys import READERS_LABELS, SETTINGS, Target, targets
 from poisson_bandits.model.odds import annuity
 from poisson_bandits.model.prior import Prior
 from poisson_bandits.model.project import Project
+from poisson_bandits.model.ranges import NO_RANGES, Range, checked_ranges, kept_ranges, later_ranges
 from poisson_bandits.model.schedules import Schedules
 from poisson_bandits.model.terms import CLASSIC, LABELS, PROBLEM_TERMS, Terms, used
 from poisson_bandits.model.yardsticks import Yardsticks, yardsticks
@@ -41,6 +44,13 @@ class Problem:
             one of greatest entropy with these.
         time_unit: Such as ``"year"``. It only labels output.
         note: A remark that is printed with the results, such as the source of the figures.
+        money_unit: Such as ``"$m"``. It only labels output, as ``title`` does.
+        remarks: What a reader has to say, for the top of an answer.
+        quoted: The forms in which inputs were given, from ``"npv"``, ``"pass_chance"``,
+            ``"specificity"`` and ``"expected_reward"``, so that output can use them too.
+        ranges: A low and a high for any inputs, by key of ``replace``. Solvers ignore them.
+
+    Equality ignores ``money_unit``, ``title``, ``remarks`` and ``quoted``.
     """
 
     projects: tuple[Project, ...]
@@ -52,6 +62,11 @@ class Problem:
     correlations: Correlations
     time_unit: str | None
     note: str | None = field(repr=False)
+    money_unit: str | None = field(default=None, compare=False)
+    title: str | None = field(default=None, compare=False)
+    remarks: tuple[str, ...] = field(default=(), compare=False)
+    quoted: frozenset[str] = field(default=frozenset(), compare=False)
+    ranges: Mapping[str, Range] = NO_RANGES
     if TYPE_CHECKING:  # these follow from the fields
         ordered: ClassVar[list[Project]]
         """The projects in an order that the rows' cannot change: highest reward first."""
@@ -71,17 +86,17 @@ class Problem:
         correlations: Mapping[Pair, float] | Iterable[Any] | None = None,
         time_unit: str | None = None,
         note: str | None = None,
+        money_unit: str | None = None,
+        title: str | None = None,
+        remarks: Iterable[str] | None = None,
+        quoted: Iterable[str] | None = None,
+        ranges: Mapping[str, Range] | None = None,
     ) -> None:
-        horizon = limit(horizon, "horizon", "Give a time above 0.", low=1 / LARGEST)
+        projects = _checked(projects)
+        discount_rate, horizon = checked_timing(discount_rate, horizon)
         vars(self).update(
-            projects=(projects := _checked(projects)),
-            discount_rate=number(
-                discount_rate,
-                "discount_rate",
-                "Give a continuous rate above 0, such as 0.05 for about 5% per unit of time. "
-                "It may be 0 if there is a horizon.",
-                low=1 / LARGEST if horizon == math.inf else 0,
-            ),
+            projects=projects,
+            discount_rate=discount_rate,
             entanglement=number(
                 entanglement,
                 "entanglement",
@@ -108,6 +123,14 @@ class Problem:
         if "correlations" in terms:
             prior = Prior(self.ordered, self.correlations)
             vars(self)["prior"] = prior if prior.pairs else None
+        if money_unit or title or remarks or quoted or ranges:
+            vars(self).update(
+                money_unit=label(money_unit, "money_unit") if money_unit else None,
+                title=label(title, "title") if title else None,
+                remarks=_texts(remarks, "remarks"),
+                quoted=frozenset(_texts(quoted, "quoted", QUOTABLE)),
+                ranges=checked_ranges(self, ranges) if ranges else NO_RANGES,
+            )
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -125,6 +148,10 @@ class Problem:
         """The present value of a flow of 1 until the horizon. A value is a present value over
         it."""
         return annuity(self.discount_rate, self.horizon)
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(self.discount_rate, self.horizon)
 
     def present_value(self, flow: float) -> float:
         return flow / self.discount_rate if self.horizon == math.inf else flow * self.annuity
@@ -195,7 +222,7 @@ class Problem:
             (news, "news", '"good"', events.after_news),
             (results, "results", '"pass"', events.after_results),
         ):
-            for name, what in _mapping(given or {}, keyword, f'{{"H": {example}}}'):
+            for name, what in _mapping(given or {}, keyword, f'{{"H": {example}}}').items():
                 own[name] = event(own[self.project(name).name], what)
 
         started = {
@@ -230,36 +257,41 @@ class Problem:
                     own[project.name] = project.believed(
                         float(log_odds[z].clip(-_INFERRED, _INFERRED))
                     )
-        return self._with(own.values(), settings)
+        left = self._with(own.values(), settings)
+        if self.ranges:
+            vars(left)["ranges"] = later_ranges(self, left)
+        return left
 
     def replace(self, changes: Mapping[str, Any]) -> Self:
         """A copy with changes, keyed by setting or like ``"A.prior"`` or ``"A.Lab test.cost"``.
 
         ``"*.prior"`` is that of each uncertain project, and ``"A.B.correlation"`` a correlation.
+        Other forms will do too: ``"A.npv"``, ``"A.bad_npv"``, ``"A.expected_reward"``,
+        ``"A.verdict_time"``, ``"A.good_time"``, ``"A.bad_time"``, ``"A.Phase I.pass_chance"``,
+        ``"A.study 1.specificity"`` and ``"annual_discount"``. If ``quoted`` has ``"npv"``, the
+        present values are held when the discount, the horizon, an expiry or a duration changes.
         """
-        settings: dict[str, Any] = {}
-        fields: dict[str, dict[str, Any]] = {}
-        given = list(_mapping(changes, "changes", '{"H.prior": 0.4}'))
-        for key, value in sorted(given, key=lambda pair: not str(pair[0]).startswith("*.")):
-            for target in self.targets(str(key)):
-                if target.project is None:
-                    settings[target.field] = value
-                elif target.other is not None:
-                    pairs = Correlations(settings.get("correlations", self.correlations))
-                    settings["correlations"] = pairs | {(target.project, target.other): value}
-                elif target.stage is None:
-                    fields.setdefault(target.project, {})[target.field] = value
-                else:
-                    stages = [dict(vars(study)) for study in self.project(target.project).studies]
-                    stages = fields.setdefault(target.project, {}).setdefault("studies", stages)
-                    stages[target.stage][target.field] = value
-        projects = [p.replace(**fields[p.name]) if p.name in fields else p for p in self.projects]
-        if "correlations" in self.terms and "correlations" not in settings:
-            names = dict(zip(self.names, (project.name for project in projects), strict=True))
-            settings["correlations"] = {
-                (names[a], names[b]): x for (a, b), x in self.correlations.items()
-            }
-        return self._with(projects, settings)
+        projects, settings = changed(self, _mapping(changes, "changes", '{"H.prior": 0.4}'))
+        if not (self.ranges or "correlations" in self.terms):
+            return self._with(projects, settings)
+        names = dict(zip(self.names, (project.name for project in projects), strict=True))
+        renamed = {(names[a], names[b]): x for (a, b), x in self.correlations.items()}
+        new = self._with(projects, {"correlations": renamed} | settings)
+        if "ranges" not in settings and any(key.endswith((".name", ".studies")) for key in changes):
+            vars(new)["ranges"] = kept_ranges(self, new, names)
+        return new
+
+    def get(self, key: str) -> Any:
+        """The value of the one input that a key of ``replace`` stands for."""
+        target, *more = self.targets(key)
+        if more:
+            raise InputError(f"{key!r} stands for several inputs. Name one, as in {target.key!r}.")
+        if target.project is None:
+            annual = target.field == "annual_discount"
+            return annual_rate(self.discount_rate, self.time_unit) if annual else getattr(self, key)
+        if target.other is not None:
+            return self.correlations.get((target.project, target.other), 0.0)
+        return value_of(self.project(target.project), target.field, target.stage, self.timing)
 
     def targets(self, key: str) -> list[Target]:
         """The inputs that a key of ``replace`` stands for."""
@@ -273,7 +305,9 @@ class Problem:
         """A copy that lacks those projects, and their correlations."""
         gone = {self.project(name).name for name in names}
         kept = {pair: value for pair, value in self.correlations.items() if gone.isdisjoint(pair)}
-        return self._with([p for p in self.projects if p.name not in gone], {"correlations": kept})
+        new = self._with([p for p in self.projects if p.name not in gone], {"correlations": kept})
+        vars(new)["ranges"] = kept_ranges(self, new, {})
+        return new
 
     def __repr__(self) -> str:
         shown = [key for key in SETTINGS[:-1] if key not in PROBLEM_TERMS or key in self.terms]
@@ -282,7 +316,12 @@ class Problem:
         )
 
     def _with(self, projects: Iterable[Project], settings: dict[str, Any]) -> Self:
-        return type(self)(projects, **{key: getattr(self, key) for key in SETTINGS} | settings)
+        own = vars(self)
+        new = type(self)(projects, **{key: own[key] for key in SETTINGS} | settings)
+        for key in own.keys() & READERS_LABELS:  # they need no second check
+            if key not in settings:
+                vars(new)[key] = own[key]
+        return new
 
     def _check_running(self) -> None:
         if (
@@ -337,10 +376,19 @@ def _order(p: Project) -> tuple[Any, ...]:
     )
 
 
-def _mapping(given: object, name: str, example: str) -> Iterable[tuple[str, Any]]:
+def _mapping(given: object, name: str, example: str) -> Mapping[str, Any]:
     if not isinstance(given, Mapping):
         raise InputError(f"{name} is {given!r}. Give a dict, such as {example}.")
-    return given.items()
+    return given
+
+
+def _texts(given: Any, name: str, choices: Sequence[str] = ()) -> tuple[str, ...]:
+    listed = isinstance(given, Iterable) and not isinstance(given, str)
+    texts: tuple[Any, ...] = tuple(given) if listed else (None,) * bool(given)
+    if not all(isinstance(text, str) and (text in choices or not choices) for text in texts):
+        of = f"any of {', '.join(map(repr, choices))}" if choices else "sentences"
+        raise InputError(f"{name} is {given!r}. Give a list of {of}.")
+    return texts
 
 
 def _checked(given: Iterable[Project]) -> tuple[Project, ...]:

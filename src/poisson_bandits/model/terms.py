@@ -15,7 +15,9 @@ from poisson_bandits.model.text import listing
 
 Terms = frozenset[str]
 
-LABELS = frozenset({"name", "note", "time_unit"})
+LABELS = frozenset(
+    {"name", "note", "time_unit", "money_unit", "title", "remarks", "quoted", "ranges"}
+)
 CORE = frozenset(
     {"projects", "discount_rate", "prior", "log_odds", "reward", "bad_reward"}
     | {"running"}  # it matters only through a launch cost

@@ -59,7 +59,7 @@ def closed_forms(
     problem: Problem, axes: Sequence[Axis], threads: int, report: Report
 ) -> Floats | None:
     """A row for each of ``OUTPUTS``, with NaN in the cells left. None if all would be left."""
-    if not problem.terms <= TERMS:
+    if not problem.terms <= TERMS or "npv" in problem.quoted:  # its flows move with the discount
         return None
     cell = np.zeros((len(problem.projects) + 1, len(_COLUMNS)))
     cell[:-1] = [[getattr(p, column) for column in _COLUMNS] for p in problem.projects]
