@@ -4,13 +4,19 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from poisson_bandits.advice.break_evens import Variation, costs_to_try
+from poisson_bandits.advice.break_evens import Variation
+from poisson_bandits.advice.changes import Change, nearest
+from poisson_bandits.advice.inputs import costs_to_try
 from poisson_bandits.advice.review import Review
+from poisson_bandits.evaluation.simulation import Simulation, simulate_policy
+from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.odds import drift
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import FIELDS, Project
+from poisson_bandits.model.project import FIELDS, RATES, Project
 from poisson_bandits.model.result import Result, picked
+from poisson_bandits.model.terms import CLASSIC, is_dated
+from poisson_bandits.policies.action import Move
 from poisson_bandits.policies.plan import Phase
 from poisson_bandits.policies.reactions import Reaction
 from poisson_bandits.progress import Progress, tracking
@@ -18,7 +24,7 @@ from poisson_bandits.solvers.choice import preview
 from poisson_bandits.solvers.method import Alternative
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve, solved
-from poisson_bandits.statics.evaluate import evaluate
+from poisson_bandits.statics.evaluate import evaluate, rules_for
 
 _PATHS = 2**14
 
@@ -59,9 +65,13 @@ class Advice(Result):
         gain_over_never_learning: What the plan earns over running today's favourite for ever.
         gain_over_investigating_what_you_run: Over the best plan that never investigates one
             project while it runs another. With costs of attention that plan's value is only
-            bracketed, and the error spans the bracket.
+            bracketed, and the error spans the bracket. None if there are dated studies.
+        usual: What the usual rule earns, if all learning is by dated studies.
+        prospects: A simulation of the plan, for its spend, its time to a decision and its risks.
+        changes: The smallest changes in one input that would alter today's move.
         alternatives: The other ways to begin, least costly first.
-        rules: What to do on each first verdict, for the times at which that is sure.
+        rules: What to do on each first verdict, for the times at which that is sure. With dated
+            studies alone there are none, and the solution's tree says what to do.
         dropped: The reason for ignoring each project that can never be the one to run:
             ``"dominated"``, ``"unlearnable"``, ``"unprovable"`` or ``"too dear"``.
         free: The projects whose investigation was taken to be free.
@@ -74,7 +84,10 @@ class Advice(Result):
 
     solution: Solution = field(repr=False)
     gain_over_never_learning: Estimate
-    gain_over_investigating_what_you_run: Estimate
+    gain_over_investigating_what_you_run: Estimate | None
+    usual: Evaluation | None
+    prospects: Simulation
+    changes: tuple[Change, ...]
     alternatives: tuple[Alternative, ...]
     rules: tuple[Reaction, ...]
     dropped: dict[str, str]
@@ -91,6 +104,19 @@ class Advice(Result):
         """What to do today, in one sentence."""
         return str(self.solution._shown_as("text.solvers.headline"))
 
+    @property
+    def gain_over_the_usual_rule(self) -> Estimate | None:
+        if self.usual is None:
+            return None
+        earned = self.solution.earned
+        return Estimate(earned.value - self.usual.value, earned.error + self.usual.error)
+
+    def outlay(self, move: Move) -> float:
+        """The one-off sums that a first move pays at once."""
+        run, studied = ([self.problem.project(name) for name in role] for role in move)
+        starting = (s for p in studied for s in p.studies[:1] if s.elapsed is None)
+        return sum(p.launch_cost for p in run if not p.running) + sum(s.cost for s in starting)
+
     def to_dict(self) -> dict[str, Any]:
         """The keys of the solution's ``to_dict``, and the rest under ``"advice"``."""
         projects = [picked(p, *FIELDS, "expected_reward") for p in self.problem.ordered]
@@ -103,56 +129,84 @@ def advise(
 ) -> Advice:
     """Say what to do and why, in plain words. A solution saves solving again."""
     solution = solved(problem, threads=threads, progress=progress)
-    problem, contest, earned = solution.problem, Contest(solution.problem), solution.earned
-    gain = Estimate(earned.value - problem.never_learning, earned.error)
-    spare = problem.entanglement < 1 and any(phase.investigate for phase in solution.plan)
-    contenders = [contest.ranked[z] for z in contest.contenders]
-    free = tuple(project.name for project in contenders if spare and not project.attention_cost)
     with tracking(progress, "Weighing the alternatives") as report:
-        cost = _break_even_cost(problem) if free and solution.plan[0].investigate else None
-        report(0.25)
-        from_elsewhere = _gain_from_looking_elsewhere(solution, contest, threads)
-        report(0.5)
-        others = solution.alternatives()
-        report(0.75)
-        review = Review(solution)
-        rules = review.rules()
-    tied = {other.project for other in others if other.tied}
-    dropped = {name: why for name, why in _dropped(contest).items() if name not in tied}
+        changes = nearest(solution, threads, lambda done: report(0.7 * done))
+        return advised(solution, changes, threads)
+
+
+def advised(solution: Solution, changes: tuple[Change, ...], threads: int | None) -> Advice:
+    problem, earned, others = solution.problem, solution.earned, solution.alternatives()
+    gain = Estimate(earned.value - problem.never_learning, earned.error)
+    prospects = simulate_policy(solution.policy, _PATHS, None, 0, threads, False)
+    if is_dated(problem):
+        usual = evaluate(problem, "usual", paths=_PATHS, threads=threads, progress=False)
+        return Advice(
+            solution, gain, None, usual, prospects, changes, others, (), {}, (), None, None
+        )
+
+    dropped = _dropped(Contest(problem)) if problem.terms <= CLASSIC else {}
+    spare = problem.entanglement < 1 and any(phase.investigate for phase in solution.plan)
+    free = tuple(p.name for p in _contenders(problem) if spare and not p.attention_cost)
+    priced = free and solution.plan[0].investigate and "studies" not in problem.terms
+    tied, review = {other.project for other in others if other.tied}, Review(solution)
     return Advice(
-        solution, gain, from_elsewhere, others, rules, dropped, free, cost, _ending(review)
+        solution,
+        gain,
+        None if "studies" in problem.terms else _gain_from_looking_elsewhere(solution, threads),
+        None,
+        prospects,
+        changes,
+        others,
+        review.rules(),
+        {name: why for name, why in dropped.items() if name not in tied},
+        free,
+        _break_even_cost(problem) if priced else None,
+        _ending(review),
     )
 
 
 def review_date(solution: Solution) -> float:
     """The advice's date for review; infinite if it has none."""
+    if is_dated(solution.problem):
+        return math.inf
     review = Review(solution)
     return review.date if review.needed and not _followed_to_the_end(review) else math.inf
 
 
-def _gain_from_looking_elsewhere(
-    solution: Solution, contest: Contest, threads: int | None
-) -> Estimate:
-    problem, earned = solution.problem, solution.earned
-    if problem.entanglement == 1 or not contest.stake:
+def _contenders(problem: Problem) -> list[Project]:
+    """The projects whose news could matter."""
+    if problem.terms <= CLASSIC:
+        contest = Contest(problem)
+        return [contest.ranked[z] for z in contest.contenders]
+    return [p for p in problem.ordered if p.uncertain and (p.good_rate or p.bad_rate)]
+
+
+def _gain_from_looking_elsewhere(solution: Solution, threads: int | None) -> Estimate:
+    problem, earned, contenders = solution.problem, solution.earned, _contenders(solution.problem)
+    if problem.entanglement == 1 or not contenders or not solution.working.stake:
         return Estimate(0.0, 0.0)
     stays = all(
         not p.investigate or (p.investigate == p.run and not p.run[1:]) for p in solution.plan
     )
-    if stays and len(contest.contenders) <= 1:  # then nothing is left to study after news
+    # Then nothing is left to study after news.
+    if stays and len(contenders) == 1 and problem.terms <= CLASSIC:
         return Estimate(0.0, 0.0)
+
+    def entangled(speed: float) -> tuple[float, float]:
+        rates = {f"{p.name}.{k}": speed * getattr(p, k) for p in problem.projects for k in RATES}
+        found = solve(
+            problem.replace({"entanglement": 1.0, **rates}), threads=threads, progress=False
+        )
+        return found.value - found.error, found.value + found.error
+
     # The classical bandit pays nothing for attention, so with costs it is only an upper bound.
-    low, high = solve(problem.replace({"entanglement": 1.0})).bounds()
+    low, high = entangled(1.0)
     if "attention_cost" in problem.terms:
-        paying = evaluate(problem, "gittins", paths=_PATHS, threads=threads, progress=False)
         # With no free attention at all, it is the classical bandit with slower news.
-        slower = {
-            f"{p.name}.{rate}": problem.entanglement * getattr(p, rate)
-            for p in problem.projects
-            for rate in ("good_rate", "bad_rate")
-        }
-        unpaid = solve(problem.replace({"entanglement": 1.0, **slower}))
-        low = max(paying.value - paying.error, unpaid.value - unpaid.error)
+        low, _ = entangled(problem.entanglement)
+        if "gittins" in rules_for(problem):
+            paying = evaluate(problem, "gittins", paths=_PATHS, threads=threads, progress=False)
+            low = max(low, paying.value - paying.error)
     return Estimate(earned.value - (low + high) / 2, earned.error + abs(high - low) / 2)
 
 
@@ -195,7 +249,7 @@ def _ending(review: Review) -> Ending | None:
     cost = None
     if not any(problem.project(name).attention_cost for name in last.investigate):
         others = [name for name in problem.names if name not in last.investigate]
-        silenced = {f"{name}.{rate}": 0.0 for name in others for rate in ("good_rate", "bad_rate")}
+        silenced = {f"{name}.{rate}": 0.0 for name in others for rate in RATES}
         cost = _break_even_cost(plan.problem_at(last.start).replace(silenced))
     return Ending(last.investigate, math.inf, None, cost)
 
@@ -207,4 +261,5 @@ def _followed_to_the_end(review: Review) -> Phase | None:
     settles = any(
         p.uncertain and (drift(p) > 0 or (drift(p) < 0 and not p.needs_proof)) for p in attended
     )
+    settles |= not problem.terms <= CLASSIC  # other terms may end a study in other ways
     return None if settles or review.date < max(review.horizon, last.start) else last

@@ -1,12 +1,10 @@
 """The value of an input at which today's move stops being the best."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.solvers.choice import preview
 from poisson_bandits.solvers.method import Preview
@@ -16,7 +14,7 @@ _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found m
 _TRAILING = 0.5  # of the noise, which is itself some times the usual error
 _WIDENING = 3.0
 _DISAGREEMENT, _BY_LUCK = 1.0, 16.0  # set so that the audit of the advice finds no error too small
-_COST_STEPS = (1 / 4096, 1 / 512, 1 / 64, 1 / 8, 1.0)
+_EXACT = 1e-8  # of the stake; a rough preview with less noise is as good as a fine one
 
 
 @dataclass(frozen=True)
@@ -27,14 +25,16 @@ class BreakEven:
     error: float
     run: tuple[str, ...]
     investigate: tuple[str, ...]
+    rises: bool = field(repr=False)
 
 
-def costs_to_try(problem: Problem) -> list[float]:
-    """Rising costs of attention, up to one that no study can be worth."""
-    # A verdict is never worth more than perfect information.
-    fastest = max(max(project.good_rate, project.bad_rate) for project in problem.projects)
-    most = min(1.01 * problem.stake * fastest / problem.discount_rate, LARGEST)
-    return [most * step for step in _COST_STEPS]
+class Look(NamedTuple):
+    """What is kept of a preview, whose tables may be large."""
+
+    value: float
+    annuity: float
+    noise: float
+    lead: float
 
 
 class _Bracket(NamedTuple):
@@ -59,10 +59,22 @@ class Variation:
         lead: Callable[[Preview], float],
         keep: Sequence[str] = (),
     ) -> None:
-        problem_at = functools.cache(variant)
-        self.start, self._lead = start, lead
-        self._cap = problem_at(start).stake or 1.0  # for the lead of a move that has no rival
-        self.look = functools.cache(lambda x, fine: preview(problem_at(x), fine=fine, keep=keep))
+        self.start, self._variant, self._lead, self._keep = start, variant, lead, keep
+        self._cap = variant(start).stake or 1.0  # for the lead of a move that has no rival
+        self._looks: dict[tuple[float, bool], Look] = {}
+
+    def look(self, x: float, fine: bool) -> Look:
+        if (x, fine) not in self._looks:
+            problem = self._variant(x)
+            seen = preview(problem, fine=fine, keep=self._keep)
+            lead = min(max(self._lead(seen), -self._cap), self._cap)
+            found = Look(seen.value, problem.annuity, seen.noise, lead)
+            self._looks[x, fine] = self._looks[x, fine or seen.noise < _EXACT * self._cap] = found
+        return self._looks[x, fine]
+
+    def crossing(self, end: float) -> float | None:
+        """Roughly where the move is beaten on the way to a value, or None if it holds there."""
+        return self._root(self.start, end, False) if self._margin(end, False) < 0 else None
 
     def break_even(self, stops: Sequence[float]) -> BreakEven | None:
         """The first on the way through ``stops``. Rough previews find it, and fine ones fix it."""
@@ -82,14 +94,15 @@ class Variation:
         error += (
             _BY_LUCK * max(abs(value - self.start), abs(stops[0] - self.start)) * noise / self._cap
         )
-        return BreakEven(value, error, *self.look(self._past(outer, end, value, error), True).best)
+        past = preview(
+            self._variant(self._past(outer, end, value, error)), fine=True, keep=self._keep
+        )
+        return BreakEven(value, error, *past.best, end > self.start)
 
     def _margin(self, x: float, fine: bool) -> float:
-        def lead(at: float) -> float:
-            return min(max(self._lead(self.look(at, fine)), -self._cap), self._cap)
-
+        look = self.look(x, fine)
         # An approximate plan's move can trail at the start.
-        return lead(x) - min(lead(self.start), 0.0) + _TRAILING * self.look(x, fine).noise
+        return look.lead - min(self.look(self.start, fine).lead, 0.0) + _TRAILING * look.noise
 
     def _first_bracket(self, stops: Sequence[float], least: float) -> _Bracket | None:
         for inner, outer in zip([self.start, *stops], stops, strict=False):

@@ -14,6 +14,7 @@ import numpy as np
 
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.terms import CLASSIC
 from poisson_bandits.policies.action import Move
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.policies.reactions import Reaction
@@ -39,7 +40,8 @@ class Review:
     def __init__(self, solution: Solution) -> None:
         self.solution, self.plan = solution, solution.plan
         gain = max(solution.earned.value - solution.problem.never_learning, solution.error)
-        self.horizon = _horizon(self.plan, NEGLIGIBLE * gain)
+        self._last = (1 - _EDGE) * self.plan[-1].end  # a result or the horizon may end the silence
+        self.horizon = _horizon(self.plan, NEGLIGIBLE * gain, self._last)
         rounding = _ROUNDINGS * solution.problem.yardsticks.rounding
         self._allowed = max(_SHORTFALL * solution.working.stake, solution.error, rounding)
         self.date = self._silent_date()
@@ -48,7 +50,8 @@ class Review:
     def needed(self) -> bool:
         """Whether anything is still going on at that date."""
         last = self.plan[-1]
-        return bool(self.date < self.horizon or self.date < last.start or last.investigate)
+        going = self.date < self.horizon or self.date < last.start or last.investigate
+        return bool(going and self.date < self._last)
 
     def rules(self) -> tuple[Reaction, ...]:
         """The plan's reactions, each cut off where it or an earlier one stops holding."""
@@ -65,6 +68,11 @@ class Review:
 
     def _holding(self, reactions: list[Reaction]) -> Iterator[Reaction]:
         name, verdict = reactions[0].project, reactions[0].verdict
+        if verdict in ("pass", "fail"):
+            [reaction], left = reactions, self.plan.after_news(name, verdict).problem_at(0.0)
+            if not self.needed and self._holds(Move(reaction.run, reaction.investigate), left):
+                yield reaction
+            return
         attended = [phase for phase in self.plan if phase.action.explore[name]]
 
         def after(time: float) -> Problem:
@@ -121,7 +129,7 @@ def _joined(spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
     return joined
 
 
-def _horizon(plan: Plan, allowance: float) -> float:
+def _horizon(plan: Plan, allowance: float, last: float) -> float:
     """When to stop learning, if no news has come, would lose under the allowance today.
 
     The loss is at most the value of perfect information then, discounted and weighted by the
@@ -131,10 +139,12 @@ def _horizon(plan: Plan, allowance: float) -> float:
 
     def negligible(time: float) -> bool:
         [weight] = plan.silence.weights(np.array([time]))
-        return bool(weight * Contest(plan.problem_at(time)).stake <= allowance)
+        left = plan.problem_at(time)
+        return bool(weight * (Contest(left) if left.terms <= CLASSIC else left).stake <= allowance)
 
     # Discounting alone makes it so by this time.
-    high = math.log(max(problem.stake / max(allowance, 1e-300), 2)) / problem.discount_rate
+    folds = math.log(max(problem.stake / max(allowance, 1e-300), 2))
+    high = min(folds / problem.discount_rate, last) if problem.discount_rate else last
     low = min(high, 1 / plan.policy.dynamics.pace) / 4
     while high > 1.01 * low:
         middle = math.sqrt(low) * math.sqrt(high)

@@ -5,8 +5,9 @@ import functools
 from dataclasses import dataclass, field
 from typing import Any
 
-from poisson_bandits.advice.break_evens import BreakEven, Variation
-from poisson_bandits.advice.inputs import Input, inputs
+from poisson_bandits.advice.break_evens import BreakEven
+from poisson_bandits.advice.changes import Change, smallest_first, variation
+from poisson_bandits.advice.inputs import Input, inputs, payoffs
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.model.checks import number
 from poisson_bandits.model.problem import Problem
@@ -27,7 +28,9 @@ class Effect(Result):
         above: The same, over it.
         swing: The input lowered and raised by the swing, within its range.
         values: The problem's value at those two.
-        error: The larger of their errors.
+        npv_changes: What those two add to the present value. A change in the discount or the
+            horizon counts only by what it does to the gain over the status quo.
+        error: The larger error of the two ``values``.
     """
 
     input: Input
@@ -35,7 +38,16 @@ class Effect(Result):
     above: BreakEven | None
     swing: tuple[float, float]
     values: tuple[float, float]
+    npv_changes: tuple[float, float]
     error: float
+
+    @property
+    def alters(self) -> tuple[bool, bool]:
+        """Whether today's move changes on the way to each end of the swing."""
+        low, high = self.swing
+        return bool(self.below and low <= self.below.value), bool(
+            self.above and self.above.value <= high
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"input": self.input.key} | picked(self.input, "value", "range")
@@ -62,6 +74,12 @@ class Sensitivity(Result):
     @property
     def problem(self) -> Problem:
         return self.solution.problem
+
+    @property
+    def changes(self) -> list[Change]:
+        """Every break-even, the smallest change first."""
+        sides = ((e.input, side) for e in self.effects for side in (e.below, e.above))
+        return smallest_first([Change(entry, side) for entry, side in sides if side])
 
     def __getitem__(self, key: str) -> Effect:
         return {effect.input.key: effect for effect in self.effects}[key]
@@ -100,32 +118,32 @@ def sensitivity(
     )
     solution = solved(problem, threads=threads, progress=progress)
     ties, centre = solution.ties, solution.earned
-    effect = functools.partial(_effect, solution, solution.plan.first_move, swing)
+    effect = functools.partial(_effect, solution, swing)
     with tracking(progress, "Varying the inputs") as report:
         effects = in_threads(effect, inputs(solution.problem), threads, report)
     # Differences that are mere rounding must not decide the order.
-    unit = 1e-9 * solution.problem.stake or 1.0
-    effects.sort(
-        key=lambda e: round((min(*e.values, centre.value) - max(*e.values, centre.value)) / unit)
-    )
+    unit = 1e-9 * solution.problem.present_value(solution.problem.stake) or 1.0
+    effects.sort(key=lambda e: round((min(*e.npv_changes, 0) - max(*e.npv_changes, 0)) / unit))
     close = Move(*(tuple(t.project for t in ties if t.role == role) for role in Move._fields))
     return Sensitivity(solution, tuple(effects), centre, swing, close)
 
 
-def _effect(solution: Solution, today: Move, swing: float, entry: Input) -> Effect:
-    keep = [entry.project or "", *today.investigate, *today.run, *solution.working.shortlist]
-    variant = functools.partial(entry.set, solution.problem)
-    variation = Variation(variant, entry.value, lambda look: look.lead(today), keep)
-    (low, high), change, centre = entry.range, swing * entry.scale, solution.earned
-    ends = max(entry.value - change, low), min(entry.value + change, high)
+def _effect(solution: Solution, swing: float, entry: Input) -> Effect:
+    varied, ends = variation(solution, entry), (entry.moved(-swing), entry.moved(swing))
 
     # Most of a preview's error is the same at both values, and cancels in their difference.
-    (lower, higher), rough = (
-        [variation.look(x, fine).value - variation.look(entry.value, fine).value for x in ends]
+    changes, rough = (
+        [varied.look(x, fine).value - varied.look(entry.value, fine).value for x in ends]
         for fine in (True, False)
     )
-    error = max(abs(lower - rough[0]), abs(higher - rough[1]))
-    error += max(variation.look(x, True).noise for x in ends) + solution.error
-    values = centre.value + lower, centre.value + higher
-    below, above = variation.break_even(entry.below), variation.break_even(entry.above)
-    return Effect(entry, below, above, ends, values, error)
+    error = max(abs(changes[0] - rough[0]), abs(changes[1] - rough[1]))
+    error += max(varied.look(x, True).noise for x in ends) + solution.error
+    problem, centre = solution.problem, solution.earned.value
+    gain = centre - payoffs(problem).status_quo
+    lower, higher = (
+        (gain + change) * varied.look(x, True).annuity - gain * problem.annuity
+        for x, change in zip(ends, changes, strict=True)
+    )
+    values = centre + changes[0], centre + changes[1]
+    below, above = varied.break_even(entry.below), varied.break_even(entry.above)
+    return Effect(entry, below, above, ends, values, (lower, higher), error)

@@ -146,7 +146,8 @@ def connect(inputs: Inputs, session: Session, first: pb.Problem) -> None:
 def _solve(problem: pb.Problem, progress: Report) -> tuple[pb.Solution, Message]:
     solution = pb.solve(problem, progress=progress)
     progress(1.0)
-    sections = text.sections(pb.advise(solution, progress=progress))
+    advice = pb.advise(solution, progress=progress)
+    sections = text.summary(advice) | text.detail(advice)
     headline, *later = sections["plan"].sentences
     sections["plan"] = sections["plan"]._replace(title="The plan", sentences=later)
     del sections["inputs"]  # the form shows them

@@ -20,6 +20,7 @@ QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _MOST_SWITCHES = 20
 _SPREAD_SAMPLE = 2**17
 _ROUNDING = 1e-12
+_PRIMES = [n for n in range(2, 1300) if all(n % k for k in range(2, math.isqrt(n) + 1))]
 _ROLES = ("run_switches", "attention_switches")
 
 
@@ -61,7 +62,7 @@ class Simulation(Result):
 
     problem: Problem = field(repr=False)
     paths: int
-    seed: int
+    seed: int | None
     mean: float
     stderr: float
     std: float
@@ -83,14 +84,23 @@ class Simulation(Result):
 
 
 def simulate_policy(
-    policy: Policy, paths: int, seed: int, histories: int, threads: int | None, progress: Progress
+    policy: Policy,
+    paths: int,
+    seed: int | None,
+    histories: int,
+    threads: int | None,
+    progress: Progress,
 ) -> Simulation:
+    """With no seed the histories are spread evenly, and errors are far below ``stderr``."""
     dynamics, simulator, size = policy.dynamics, Simulator(policy), batch_size(policy)
     centre = dynamics.problem.never_learning  # squares about it keep their digits
     unlearnt, rounding = Schedule(dynamics), _ROUNDING * dynamics.span
 
     def uniforms(batch: int, limit: int) -> Floats:
         rows = min(size, limit - batch * size)
+        if seed is None:  # Richtmyer's sequence
+            steps = np.sqrt(_PRIMES[: dynamics.size])
+            return np.outer(batch * size + np.arange(rows) + 0.5, steps) % 1
         return np.random.default_rng([seed, batch]).random((rows, dynamics.size))
 
     def play(batch: int) -> tuple[_Sums, Paths | None]:

@@ -54,7 +54,7 @@ def checked_ranges(problem: "Problem", given: Any) -> Ranges:
         low = number(ends[0], f"The low of {key}", _FORM)
         high = number(ends[1], f"The high of {key}", f"Give at least its low, {low:g}.", low=low)
         for target in problem.targets(str(key)):
-            if not isinstance(problem.get(name := _key(problem, target)), float):
+            if not isinstance(problem.get(name := canonical_key(problem, target)), float):
                 raise InputError(f"{key} cannot have a range. Try each of its values in turn.")
             found[name] = low, high
     return Ranges(found)
@@ -108,11 +108,12 @@ def _carried(
         with contextlib.suppress(InputError):  # its project or its study is gone
             if moved := move(old.targets(key)[0], ends):
                 [target] = new.targets(moved[0].key)
-                found[_key(new, target)] = moved[1]
+                found[canonical_key(new, target)] = moved[1]
     return Ranges(found)
 
 
-def _key(problem: "Problem", target: Target) -> str:
+def canonical_key(problem: "Problem", target: Target) -> str:
+    """The one key of an input that output uses. It names a study as plans do."""
     if target.project and target.other:
         return ".".join([*sorted([target.project, target.other]), target.field])
     if target.project and target.stage is not None:

@@ -123,8 +123,11 @@ def likeliest_course(root: Node) -> list[Node]:
     return course
 
 
-def decision_tree(policy: Policy, depth: int | None) -> DecisionTree:
-    root = _Graph(Unfolding(policy, _MOST_STATES)).node((), {0: 1.0})
+def first_decision(policy: Policy) -> Node:
+    return _Graph(Unfolding(policy, _MOST_STATES)).node((), {0: 1.0})
+
+
+def decision_tree(problem: Problem, root: Node, depth: int | None) -> DecisionTree:
     most = _USUAL_NODES if depth is None else _MOST_NODES
     wanted = _MOST_NODES if depth is None else count(depth, "depth", low=0)
     level, nodes, reached = [root], 1, 0
@@ -135,7 +138,7 @@ def decision_tree(policy: Policy, depth: int | None) -> DecisionTree:
                 count(depth, "depth", high=reached)
             break
         reached += 1
-    return DecisionTree(policy.dynamics.problem, reached, root)
+    return DecisionTree(problem, reached, root)
 
 
 class _Graph:

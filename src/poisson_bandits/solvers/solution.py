@@ -12,7 +12,7 @@ from poisson_bandits.model.result import Result, picked
 from poisson_bandits.model.terms import is_dated
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.policies.policy import Policy
-from poisson_bandits.policies.tree import DecisionTree, decision_tree
+from poisson_bandits.policies.tree import DecisionTree, Node, decision_tree, first_decision
 from poisson_bandits.solvers.choice import worked
 from poisson_bandits.solvers.method import Alternative, Method, Task
 
@@ -67,7 +67,7 @@ class Solution(Result):
                 "A decision tree needs dated studies alone, and this problem has news at random "
                 "times. Read the solution's plan instead."
             )
-        return decision_tree(self.policy, depth)
+        return decision_tree(self.problem, self._root, depth)
 
     def bounds(self) -> tuple[float, float]:
         """The value of the plan's policy, and an upper bound on that of any policy."""
@@ -102,6 +102,10 @@ class Solution(Result):
     def verdict(self) -> str:
         """A sentence on how much of the gain from learning the plan captures."""
         return str(self._shown_as("text.solvers.captured"))
+
+    @cached_property
+    def _root(self) -> Node:
+        return first_decision(self.policy)
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, PathPatch
 
 from poisson_bandits.model.arrays import Floats
+from poisson_bandits.views.colours import COLOURS, GREY
 from poisson_bandits.views.fonts import fit_fonts
 
 SIZE = (6.0, 4.0)  # inches: the width of a journal's text
@@ -44,17 +46,16 @@ class Look(NamedTuple):
         return {"facecolor": tint, "edgecolor": self.color, "hatch": self.hatch, "linewidth": 0.8}
 
 
-# Okabe and Ito's colours for colour-blind readers, without the yellow, which is faint on white.
 PALETTE = (
-    Look("#0072B2", (), "o", ""),
-    Look("#D55E00", (4, 1.5), "s", "//"),
-    Look("#009E73", (1, 1.2), "^", ".."),
-    Look("#CC79A7", (5, 1.5, 1, 1.5), "D", "\\\\"),
-    Look("#E69F00", (8, 2), "v", "xx"),
-    Look("#56B4E9", (4, 1.2, 1, 1.2, 1, 1.2), "P", "--"),
-    Look("#000000", (2, 2.5), "X", "||"),
+    Look(COLOURS[0], (), "o", ""),
+    Look(COLOURS[1], (4, 1.5), "s", "//"),
+    Look(COLOURS[2], (1, 1.2), "^", ".."),
+    Look(COLOURS[3], (5, 1.5, 1, 1.5), "D", "\\\\"),
+    Look(COLOURS[4], (8, 2), "v", "xx"),
+    Look(COLOURS[5], (4, 1.2, 1, 1.2, 1, 1.2), "P", "--"),
+    Look(COLOURS[6], (2, 2.5), "X", "||"),
 )
-MUTED = Look("#999999", (), ".", "")
+MUTED = Look(GREY, (), ".", "")
 """For the series that get no look of their own."""
 
 
@@ -67,9 +68,8 @@ def look(index: int) -> Look:
 
 def looks(names: Sequence[str], preferred: Sequence[str]) -> dict[str, Look]:
     """A look for each name, the same in every plot. If there are too many, only the preferred."""
-    if len(names) > len(PALETTE):
-        names = [name for name in names if name in preferred]
-    return {name: look(index) for index, name in enumerate(names)}
+    few = len(names) <= len(PALETTE)
+    return {name: look(index) for index, name in enumerate(names) if few or name in preferred}
 
 
 class _NotebookFigure(Figure):
@@ -161,3 +161,15 @@ def plain(text: str, limit: int = 40) -> str:
     # Two dollar signs would start mathematics, and legends skip a label that starts with "_".
     escaped = text.replace("$", r"\$")
     return f"\N{ZERO WIDTH SPACE}{escaped}" if escaped.startswith("_") else escaped
+
+
+def distinct(names: Sequence[str], limit: int) -> dict[str, str]:
+    """Each name as ``plain`` cuts it. Those that would then look alike are wrapped instead."""
+    cut = {name: plain(name, limit) for name in names}
+    uses = Counter(cut.values())
+    return {
+        name: text
+        if uses[text] == 1
+        else "\n".join(plain(line, limit) for line in textwrap.wrap(name, limit))
+        for name, text in cut.items()
+    }

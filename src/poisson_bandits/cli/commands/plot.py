@@ -38,7 +38,7 @@ def _save(figure: "Figure", path: str, as_json: bool) -> None:
 
 @click.group("plot")
 def command() -> None:
-    """Draw a plan, a history, a policy map or a sweep.
+    """Draw a plan, a decision tree, a history, a policy map or a sweep.
 
     \b
     Try: poisson-bandits plot map example:sliding -o map.pdf
@@ -58,6 +58,20 @@ def plan(problem: "Problem", out: str, as_json: bool, until: float | None, **opt
     from poisson_bandits.views.timelines import plot_plan
 
     _save(plot_plan(solve(problem, **options), until=until), out, as_json)
+
+
+@command.command("tree")
+@scenario
+@out_option
+@json_option
+@click.option("--depth", type=int, help="How many results on to go. By default, a page's worth.")
+@threads_option
+def tree(problem: "Problem", out: str, as_json: bool, depth: int | None, **options: Any) -> None:
+    """The decision tree, where all learning is by dated studies."""
+    from poisson_bandits.solvers.solve import solve
+    from poisson_bandits.views.tree_plot import plot_tree
+
+    _save(plot_tree(solve(problem, **options).tree(depth)), out, as_json)
 
 
 @command.command("history")

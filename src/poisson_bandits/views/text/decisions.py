@@ -6,10 +6,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.text import table, told
+from poisson_bandits.model.text import told
 from poisson_bandits.policies.tree import DecisionTree, Node
 from poisson_bandits.views.text.phrases import capital, chance, names
+from poisson_bandits.views.text.section import Section, columns
 from poisson_bandits.views.text.units import date, money
+
+_MOST_NEXT = 6
 
 
 def results(node: Node) -> str:
@@ -83,14 +86,33 @@ def cause(node: Node, problem: Problem) -> str:
 
 
 def worth(node: Node, problem: Problem) -> str:
-    return "" if math.isnan(node.npv) else money(node.npv, problem, digits=3)
+    return "" if math.isnan(node.npv) else money(node.npv, problem)
 
 
-def outline(tree: DecisionTree) -> str:
+def step(node: Node, problem: Problem, *, first: bool = False) -> str:
+    return capital(decision(node, problem, first=first))
+
+
+def next_results(tree: DecisionTree) -> Section:
+    """What to do at each decision that can come next, or at the likeliest of them."""
+    problem, branches = tree.problem, tree.root.branches
+    likeliest = {id(node) for node in sorted(branches, key=lambda node: -node.chance)[:_MOST_NEXT]}
+    shown = [node for node in branches if id(node) in likeliest]
+    cells = {
+        "When": [cause(node, problem) for node in shown],
+        "Chance": [chance(node.chance, 2) * bool(branches[1:]) for node in shown],
+        "Then": [step(node, problem) for node in shown],
+    }
+    rest = chance(max(1 - sum(node.chance for node in shown), 0.0), 2)
+    more = [f"The decision tree has the other results, whose chance is {rest} in all."]
+    return Section("What comes next", more * (len(shown) < len(branches)), columns(cells))
+
+
+def outline(tree: DecisionTree) -> Section:
     problem, rows = tree.problem, [("When", "Chance", "Worth then", "Do")]
     for level, node in tree.walk():
         more = " ..." * (level == tree.depth and bool(node.branches))
-        step = capital(decision(node, problem, first=not level)) + more
         when = "  " * level + (cause(node, problem) if level else "Now")
-        rows.append((when, chance(node.chance, 2) * bool(level), worth(node, problem), step))
-    return table(rows, indent="")
+        odds = chance(node.chance, 2) * bool(level)
+        rows.append((when, odds, worth(node, problem), step(node, problem, first=not level) + more))
+    return Section("", (), rows)

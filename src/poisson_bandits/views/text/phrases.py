@@ -145,6 +145,11 @@ def chance(probability: float, digits: int = 3) -> str:
     return f"{figure(100 * probability, 4) if text == '100' else text}%"
 
 
+def whole_percent(share: float) -> str:
+    """A chance that was simulated."""
+    return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
 def names(projects: Sequence[str], conjunction: str = "and") -> str:
     """A list of names, which may have commas of their own."""
     if len(projects) > 2 and any("," in name for name in projects):
@@ -156,18 +161,32 @@ def move(given: Move, problem: Problem) -> str:
     """Such as "run A and investigate B"."""
     run, investigate = given
     if problem.entanglement == 1:
-        return running(run)
-    if investigate == run and not run[1:]:
-        return f"{running(run)} and investigate it"
-    return f"{running(run)}{',' if run[1:] else ''} and {studying(investigate)}"
+        return running(run, problem)
+    if investigate == run and len(run) == 1:
+        return f"{running(run, problem)} and investigate it"
+    return f"{running(run, problem)}{',' if run[1:] else ''} and {studying(investigate, problem)}"
 
 
-def running(run: Sequence[str]) -> str:
-    return f"run {names(run)}" + " in shares" * (len(run) > 1)
+def difference(other: Move, today: Move, problem: Problem) -> str:
+    """How a move departs from today's, such as "study A instead of B"."""
+    dated = "studies" in problem.terms
+    verbs = ["run", "study" if dated else "investigate"][: 1 + (dated or problem.entanglement < 1)]
+    parts = []
+    for verb, new, old in zip(verbs, other, today, strict=False):
+        more, less = (names([n for n in a if n not in b]) for a, b in ((new, old), (old, new)))
+        if more:
+            parts.append(f"{verb} {more}" + (f" instead of {less}" if less else " too" * bool(old)))
+        elif less:
+            parts.append(f"do not {verb} {less}" if new else f"{verb} nothing")
+    return ", and ".join(parts) or move(other, problem)
 
 
-def studying(investigate: Sequence[str]) -> str:
-    if investigate[1:]:
+def running(run: Sequence[str], problem: Problem) -> str:
+    return f"run {names(run) or 'nothing'}" + " in shares" * (len(run) > problem.run_slots)
+
+
+def studying(investigate: Sequence[str], problem: Problem) -> str:
+    if len(investigate) > problem.study_slots:
         return f"split your attention between {names(investigate)}"
     return f"investigate {names(investigate) or 'nothing'}"
 

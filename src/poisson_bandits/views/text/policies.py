@@ -53,7 +53,7 @@ def _plan(plan: Plan) -> str:
 
 @describe.register
 def _tree(tree: DecisionTree) -> str:
-    return decisions.outline(tree)
+    return str(decisions.outline(tree))
 
 
 def time_heading(unit: str | None) -> str:

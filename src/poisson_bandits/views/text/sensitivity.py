@@ -1,77 +1,90 @@
 """Break-evens and swings as text."""
 
 import itertools
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from poisson_bandits.advice.break_evens import BreakEven
-from poisson_bandits.advice.inputs import TIMES, Input, inputs
-from poisson_bandits.advice.sensitivity import Sensitivity
+from poisson_bandits.advice.changes import Change
+from poisson_bandits.advice.inputs import inputs
+from poisson_bandits.advice.sensitivity import Effect, Sensitivity
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import percent
 from poisson_bandits.policies.action import Move
+from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.views.text import phrases
-from poisson_bandits.views.text.section import Section
+from poisson_bandits.views.text.inputs import label, spoken, word
+from poisson_bandits.views.text.section import Rows, Section
 from poisson_bandits.views.text.solvers import headline
+from poisson_bandits.views.text.units import money, present
 
 _MOST_EFFECTS = 8  # in the printed account
-_COMPOUNDING = 1.5  # an error in a continuous rate is at most this much larger once compounded
 _RANGES = (
-    "chances from 0.1% to 99.9%; times and the discount from a tenth to ten times their size; "
-    "payoffs by twice the gap between the best and the worst; any cost; and any entanglement"
+    "The search covers chances from 0.1% to 99.9%; times and the discount from a tenth to ten "
+    "times their size; payoffs by twice the gap between the best and the worst; and any cost."
 )
 _HELD = (
-    "One input moves at a time. When a chance moves, the payoffs if good and if bad are held, so "
-    "the expected payoff moves with it. If your file gives the expected reward, editing a chance "
-    "there or with --set holds that instead, so these break-evens do not apply to such an edit."
+    "When a chance moves, the payoffs if good and if bad are held, so the expected payoff moves "
+    "with it. Your file gives the expected reward, and to edit a chance there or with --set holds "
+    "that instead. To try one of these break-evens, set the reward too."
 )
-_WORDS = {
-    "prior": "chance",
-    "reward": "payoff if good",
-    "bad_reward": "payoff if bad",
-    "verdict_time": "time to a verdict",
-    "good_time": "time to a good verdict",
-    "bad_time": "time to a bad verdict",
-    "attention_cost": "attention cost",
-    "discount_rate": "Discount",
-    "entanglement": "Entanglement",
-}
 
 
 def describe(result: Sensitivity) -> str:
-    parts = [f"Today's advice: {headline(result.solution)}", *break_evens(result), _swings(result)]
-    return "\n\n".join(map(str, filter(None, [*parts, result.problem.note])))
-
-
-def break_evens(result: Sensitivity) -> list[Section]:
-    """A table for each other advice, the nearest break-even first, and then the remarks."""
     problem = result.problem
-    found = [
-        (e.input, side, sign)
-        for e in result.effects
-        for side, sign in ((e.below, -1), (e.above, 1))
-        if side
+    top = Section("", [*problem.remarks, f"Today's advice: {headline(result.solution)}"])
+    parts = [top, break_evens(result), steady(result), _swings(result), problem.note]
+    return "\n\n".join(map(str, filter(None, parts)))
+
+
+def smallest(changes: Sequence[Change], solution: Solution) -> Section:
+    return Section("The smallest changes that would alter it", (), _table(changes, solution))
+
+
+def break_evens(result: Sensitivity) -> Section:
+    held = [
+        "One input moves at a time, and the smallest change comes first.",
+        *_close_calls(result),
     ]
-    tables: dict[str, list[tuple[str, str, str]]] = {}
-    for entry, side, sign in sorted(found, key=lambda each: _distance(*each[:2])):
-        rows = tables.setdefault(_then(side, problem), [("If", "goes", "from")])
-        rows.append(
-            (label(entry, problem), _passing(problem, entry, side, sign), _spoken(problem, entry))
-        )
-    remarks = [*_steady(result), f"The search covers {_RANGES}."]
-    return [
-        *(Section(f"Instead, {then}", (), rows) for then, rows in tables.items()),
-        Section("No break-even in range", remarks),
-        Section("What is held", [_HELD, *_close_calls(result)]),
-    ]
+    held += [_HELD] * ("expected_reward" in result.problem.quoted)
+    table = _table(result.changes, result.solution)
+    return Section("What would change today's move", held if table else (), table)
+
+
+def steady(result: Sensitivity) -> Section:
+    """The inputs that have no break-even."""
+    problem, lines = result.problem, []
+    unmoved = {e.input.key for e in result.effects if not (e.below or e.above)}
+    entries = (entry for entry in inputs(problem) if entry.key in unmoved)
+    for project, group in itertools.groupby(entries, lambda entry: entry.project):
+        words = phrases.names([word(entry, problem) for entry in group])
+        lines.append(f"{project}: {words}." if project else f"The {words}.")
+    return Section("What would not change it", [*lines, _RANGES] if lines else ())
 
 
 def shortcuts(result: Sensitivity) -> str:
     among = ", among the few options that matter most" * bool(result.solution.working.shortlist)
     return (
         f"Values and break-evens come from quick solves{among}, and have their own errors. A "
-        "payoff swings by a share of its distance from the best known payoff."
+        "payoff swings by a share of its distance from the status quo."
     )
+
+
+def moving(result: Sensitivity, most: int) -> list[Effect]:
+    """The effects on the value that can be told from none, the largest first."""
+    least = result.problem.present_value(1e-9 * result.problem.stake)
+    return [e for e in result.effects if max(map(abs, e.npv_changes)) > least][:most]
+
+
+def signed(change: float, effect: Effect, problem: Problem) -> str:
+    """What one end of a swing adds to the present value."""
+    error = problem.present_value(effect.error)
+    if abs(change) <= error:
+        return "none" if error < 1e-2 * max(map(abs, effect.npv_changes)) else "within the error"
+    return "+" * (change > 0) + money(change, problem, error, 2)
+
+
+def swing_ends(result: Sensitivity) -> tuple[str, str]:
+    return f"{percent(result.swing)} lower", f"{percent(result.swing)} higher"
 
 
 def rows(result: Sensitivity) -> list[list[object]]:
@@ -82,89 +95,59 @@ def rows(result: Sensitivity) -> list[list[object]]:
     for e in result.effects:
         row = [e.input.project, e.input.field, e.input.value, *e.input.range]
         for side in (e.below, e.above):
-            row += [side.value, side.error, _then(side, result.problem)] if side else [None] * 3
+            row += (
+                [side.value, side.error, phrases.move(_move(side), result.problem)]
+                if side
+                else [None] * 3
+            )
         found.append([*row, *e.swing, *e.values, e.error])
     return found
 
 
-def word(entry: Input, problem: Problem) -> str:
-    """An input's name in plain words, without the project's."""
-    known = entry.project is not None and not problem.project(entry.project).uncertain
-    return "payoff" if known and entry.field.endswith("reward") else _WORDS[entry.field]
+def _move(side: BreakEven) -> Move:
+    return Move(side.run, side.investigate)
 
 
-def label(entry: Input, problem: Problem) -> str:
-    return f"{entry.project}: " * bool(entry.project) + word(entry, problem)
+def _table(changes: Sequence[Change], solution: Solution) -> Rows:
+    problem, today = solution.problem, solution.plan.first_move
+    found = [
+        (
+            label(change.input, problem),
+            _passing(change, problem),
+            spoken(change.input, problem),
+            phrases.capital(phrases.difference(_move(change.break_even), today, problem)),
+        )
+        for change in changes
+    ]
+    return [("If", "Goes", "From", "Then"), *found] if found else ()
 
 
-def _then(side: BreakEven, problem: Problem) -> str:
-    return phrases.move(Move(side.run, side.investigate), problem)
-
-
-def _steady(result: Sensitivity) -> Iterator[str]:
-    problem = result.problem
-    steady = [e for e in inputs(problem) if not (result[e.key].below or result[e.key].above)]
-    for project, group in itertools.groupby(steady, lambda entry: entry.project):
-        words = phrases.names([word(entry, problem).lower() for entry in group])
-        yield f"{project}: {words}." if project else f"The {words}."
+def _passing(change: Change, problem: Problem) -> str:
+    entry, side, rises = change.input, change.break_even, change.rises
+    if abs(side.value - entry.value) > 2 * side.error:
+        return f"{'above' if rises else 'below'} {spoken(entry, problem, side.value, side.error)}"
+    far = min(
+        max(side.value + (side.error if rises else -side.error), entry.range[0]), entry.range[1]
+    )
+    way, limit = "up" if rises else "down", spoken(entry, problem, far)
+    return f"{way} at all" if limit == spoken(entry, problem) else f"{way}, at most to {limit}"
 
 
 def _close_calls(result: Sensitivity) -> Iterator[str]:
     for verb, close in result.close_calls._asdict().items():
         if close:
-            others = phrases.names([name or "nothing" for name in close], "or")
+            others = phrases.names([name or "nothing" for name in dict.fromkeys(close)], "or")
             yield f"To {verb} {others} ties today. The advice changes only where the tie is lost."
 
 
 def _swings(result: Sensitivity) -> Section:
-    problem, share = result.problem, percent(result.swing)
-    moving = [e for e in result.effects if e.values[0] != e.values[1]][:_MOST_EFFECTS]
+    problem, centre = result.problem, result.centre
     swings = [
-        (label(e.input, problem), *(phrases.holding(value, e.error, 4) for value in e.values))
-        for e in moving
+        (label(e.input, problem), *(signed(change, e, problem) for change in e.npv_changes))
+        for e in moving(result, _MOST_EFFECTS)
     ]
-    centre = phrases.holding(result.centre.value, result.centre.error, 4)
     return Section(
-        f"What moves the value most (now {centre} {phrases.per(problem.time_unit)})",
+        f"What moves the present value most (now {present(centre.value, problem, centre.error)})",
         [shortcuts(result)],
-        [("Input", f"{share} lower", f"{share} higher"), *swings] if swings else (),
+        [("Input", *swing_ends(result)), *swings] if swings else (),
     )
-
-
-def _distance(entry: Input, side: BreakEven) -> float:
-    """How far a break-even is: as a ratio where there is one, and else against the input's
-    range."""
-    if entry.value * side.value > 0 and entry.scale == entry.value and "reward" not in entry.field:
-        return abs(math.log(side.value / entry.value))
-    return abs(side.value - entry.value) / (entry.scale or entry.range[1] - entry.range[0])
-
-
-def _passing(problem: Problem, entry: Input, side: BreakEven, sign: int) -> str:
-    if abs(side.value - entry.value) <= 2 * side.error:
-        ends = (side.value - side.error, side.value + side.error)
-        low, high = (entry.value, entry.range[1]) if sign > 0 else (entry.range[0], entry.value)
-        within = " and ".join(_spoken(problem, entry, min(max(end, low), high)) for end in ends)
-        return f"{'up' if sign > 0 else 'down'} past a point between {within}"
-    return f"{'above' if sign > 0 else 'below'} {_spoken(problem, entry, side.value, side.error)}"
-
-
-def _spoken(
-    problem: Problem, entry: Input, value: float | None = None, error: float | None = None
-) -> str:
-    """A value of an input as it can be typed into a file. An error limits its digits."""
-    unit, value, stretch = problem.time_unit, entry.value if value is None else value, 1.0
-    if entry.field in ("prior", "entanglement"):
-        shown, suffix = 100 * value, "%"
-    elif entry.field in TIMES:
-        shown, suffix = phrases.in_handy_unit(value, unit)
-    elif entry.field == "discount_rate":
-        (shown, suffix), stretch = phrases.discount_in_parts(value, unit), _COMPOUNDING
-    else:
-        shown, suffix = value, f" per {unit}" * bool(unit)
-    if error is not None:
-        return phrases.holding(shown, stretch * error * (shown / value if value else 1)) + suffix
-    if suffix == "%":
-        return phrases.chance(value)
-    return (
-        phrases.amount(shown) if value == shown == entry.value else phrases.rounded(shown, 3)
-    ) + suffix

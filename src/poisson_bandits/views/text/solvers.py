@@ -2,10 +2,14 @@
 
 import math
 
+from poisson_bandits.model.terms import is_dated
 from poisson_bandits.model.text import figure, listing, percent, with_error
 from poisson_bandits.solvers.solution import Solution
-from poisson_bandits.views.text.phrases import capital, move
+from poisson_bandits.views.text.decisions import step
+from poisson_bandits.views.text.phrases import capital, difference, move
+from poisson_bandits.views.text.units import present
 
+_MOST_TIES = 5
 _NOTICEABLE = 1e-6  # of the stake
 
 
@@ -23,12 +27,21 @@ def describe(solution: Solution) -> str:
         risky = next(project.name for project in problem.projects if project.uncertain)
         lines.append(f"Cutoff: run {risky} while its belief is above {percent(solution.cutoff)}.")
     ties = listing([f"{tie.role} {tie.project or 'nothing'}" for tie in solution.ties], "or")
-    parts = [problem.note, "\n".join(lines), str(solution.plan)]
+    steps: object = solution.plan
+    if is_dated(problem):
+        lines.insert(1, f"Net present value {present(solution.value, problem, solution.error)}")
+        today, steps = solution.plan.first_move, solution.tree()
+        ties = "; or ".join(
+            difference(tie.move, today, problem) for tie in solution.ties[:_MOST_TIES]
+        )
+    parts = [*problem.remarks, problem.note, "\n".join(lines), str(steps)]
     parts.append(ties and f"A tie: within the error, it is as good to {ties} first.")
     return "\n\n".join(filter(None, parts))
 
 
 def headline(solution: Solution) -> str:
+    if is_dated(solution.problem) and "studies" in solution.problem.terms:
+        return f"{step(solution.tree(0).root, solution.problem, first=True)}."
     return capital(f"{move(solution.plan.first_move, solution.problem)}.")
 
 

@@ -5,17 +5,17 @@ import re
 
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import duration, figure
-from poisson_bandits.views.text.phrases import FINER, holding, moment, singular, span
+from poisson_bandits.views.text.phrases import FINER, amount, gain, holding, moment, singular, span
 
 _DIGITS = 4
+_TRACE = 1e-13  # of the largest payoff; a smaller sum is what rounding left of 0
 _NUMBER = re.compile(r"(-?)(\d[\d,.]*(?:e[+-]\d+)?)")
 _MOST_STEPS = 60  # of a finer unit, beyond which a date reads better in the coarser one
 
 
 def with_unit(text: str, problem: Problem) -> str:
     """Sums with the problem's currency and scale, as in "-$1.2m" or "300 zł"."""
-    unit = getattr(problem, "money_unit", None)
-    if not unit:
+    if not (unit := problem.money_unit):
         return text
     if signed := re.fullmatch(r"([A-Z]{0,2}[^\w\s])\s?(\w*)", unit):
         scale = signed[2] if len(signed[2]) < 3 else f" {signed[2]}"
@@ -25,21 +25,31 @@ def with_unit(text: str, problem: Problem) -> str:
 
 def money(value: float, problem: Problem, error: float = 0.0, digits: int = _DIGITS) -> str:
     """A sum to that many digits, or to those that hold."""
-    return with_unit(
-        "0"
-        if abs(value) <= error < 1e-9 * _size(problem) or not value
-        else holding(value, error, digits),
-        problem,
-    )
+    nothing = not value or abs(value) <= max(error, _TRACE * _size(problem)) < 1e-9 * _size(problem)
+    return with_unit("0" if nothing else holding(value, error, digits), problem)
+
+
+def present(flow: float, problem: Problem, error: float = 0.0) -> str:
+    """The present value of a flow equivalent."""
+    return money(problem.present_value(flow), problem, problem.present_value(error))
+
+
+def margin(flow: float, problem: Problem, error: float, digits: int = 3) -> str:
+    """The same for a gain or a loss, which is a range if its error is a large part of it."""
+    value, doubt = problem.present_value(flow), problem.present_value(error)
+    return with_unit(gain(value, doubt, digits), problem)
+
+
+def given(value: float, problem: Problem) -> str:
+    """A sum as it was typed."""
+    return with_unit(amount(value), problem)
 
 
 def date(time: float, problem: Problem) -> str:
     """The date of a decision, such as "year 3.5" or "week 12"."""
-    amount, unit = on_calendar(time, problem)
+    shown, unit = on_calendar(time, problem)
     return (
-        f"{unit or 'time'} {figure(amount, 3)}"
-        if "studies" in problem.terms
-        else moment(time, unit)
+        f"{unit or 'time'} {figure(shown, 3)}" if "studies" in problem.terms else moment(time, unit)
     )
 
 

@@ -1,0 +1,94 @@
+"""Changes in one input that alter today's move, and the search for the smallest."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from poisson_bandits.advice.break_evens import BreakEven, Variation
+from poisson_bandits.advice.inputs import Input, inputs
+from poisson_bandits.model.result import Result, as_data
+from poisson_bandits.progress import Report, in_threads
+from poisson_bandits.solvers.solution import Solution
+
+NEAREST = 3
+_RADII = (0.25, 1.0, 4.0)  # shares of an input's scale; no change beyond the last counts as small
+
+
+@dataclass(frozen=True)
+class Change(Result):
+    """An input, and a value of it past which today's move is another."""
+
+    input: Input
+    break_even: BreakEven
+
+    @property
+    def distance(self) -> float:
+        return self.input.distance(self.break_even.value)
+
+    @property
+    def rises(self) -> bool:
+        return self.break_even.rises
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"input": self.input.key, "now": self.input.value, **as_data(self.break_even)}
+
+
+def smallest_first(changes: list[Change]) -> list[Change]:
+    # Differences that are mere rounding must not decide the order.
+    return sorted(
+        changes, key=lambda change: (round(min(change.distance, 1e9), 6), change.input.key)
+    )
+
+
+def small(changes: list[Change]) -> tuple[Change, ...]:
+    """The few that the advice gives."""
+    return tuple(c for c in smallest_first(changes)[:NEAREST] if c.distance <= _RADII[-1])
+
+
+def variation(solution: Solution, entry: Input) -> Variation:
+    """The lead of today's move as an input changes."""
+    today, named = solution.plan.first_move, [entry.project, entry.target.other]
+    keep = [*filter(None, named), *today.investigate, *today.run, *solution.working.shortlist]
+    variant = functools.partial(entry.set, solution.problem)
+    return Variation(variant, entry.value, lambda look: look.lead(today), keep)
+
+
+class _Side(NamedTuple):
+    entry: Input
+    sign: int
+    variation: Variation
+
+    def guess(self, radius: float) -> float | None:
+        """About how far the move holds, or None if it still holds at that distance."""
+        crossing = self.variation.crossing(self.entry.moved(self.sign * radius))
+        return None if crossing is None else self.entry.distance(crossing)
+
+    def change(self) -> Change | None:
+        found = self.variation.break_even(self.entry.above if self.sign > 0 else self.entry.below)
+        return Change(self.entry, found) if found else None
+
+
+def nearest(solution: Solution, threads: int | None, report: Report) -> tuple[Change, ...]:
+    """The smallest of the break-evens that ``sensitivity`` finds, for a small part of its work.
+
+    Every input is tried at one distance, which grows until enough of them alter the move.
+    """
+    varied = [(e, variation(solution, e)) for e in inputs(solution.problem) if e.scale]
+    sides = [_Side(entry, sign, own) for entry, own in varied for sign in (-1, 1)]
+    found: list[Change] = []
+    for lap, radius in enumerate(_RADII):
+        guesses = in_threads(
+            functools.partial(_Side.guess, radius=radius),
+            sides,
+            threads,
+            lambda done, lap=lap: report((lap + done) / len(_RADII)),  # type: ignore[misc]
+        )
+        within = sorted((guess, k) for k, guess in enumerate(guesses) if guess is not None)
+        for side in (sides[k] for _, k in within):
+            wanted = len(found) < NEAREST or side.guess(found[NEAREST - 1].distance) is not None
+            if wanted and (change := side.change()):
+                found = smallest_first([*found, change])
+        if len(found) >= NEAREST:
+            break
+        sides = [side for side, guess in zip(sides, guesses, strict=True) if guess is None]
+    return small(found)
