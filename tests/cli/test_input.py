@@ -4,9 +4,10 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from poisson_bandits import load
+from poisson_bandits import load, solve
 from poisson_bandits.cli import main
 from poisson_bandits.cli.scenario import scenario
+from poisson_bandits.readers.templates import TEMPLATES
 
 
 @pytest.fixture(autouse=True)
@@ -31,14 +32,18 @@ def loaded(*arguments):
     return problems[0]
 
 
-def test_the_templates_agree_under_the_command_that_new_prints():
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_the_templates_agree_under_the_command_that_new_prints(template):
     problems = set()
     for name in ("my options.csv", "options.xlsx", "options.toml"):
-        _, subcommand, *arguments = shlex.split(run("new", name).stdout.splitlines()[-1])
+        printed = run("new", name, *["--template", template] * (template != "choice")).stdout
+        _, subcommand, *arguments = shlex.split(printed.splitlines()[-1])
         assert subcommand == "solve"
-        problems.add(loaded(*arguments))
-    [problem] = problems
-    assert problem.project("Current supplier").reward == 120_000
+        problem = loaded(*arguments)
+        problems.add((problem, problem.money_unit, problem.quoted, problem.remarks))
+    [(problem, _, _, remarks)] = problems
+    assert ("studies" in problem.terms, remarks) == (template != "news", ())
+    assert solve(problem).value > problem.never_learning
 
 
 @pytest.mark.parametrize(
@@ -58,14 +63,15 @@ def test_options_go_through_the_parsers_and_the_log_comes_last(folder):
     changes = {"entanglement": 0.5, "discount_rate": 0.1, "Bednets, Togo.prior": 0.4}
     expected = load("example:giving").replace(changes).after(explored={"Bednets, Togo": 0.5})
     problem = loaded("example:giving", *shlex.split(options))
-    assert problem.note.endswith("times count from now.")
-    assert problem.replace({"note": expected.note}) == expected
+    assert (problem, problem.remarks[-1]) == (expected, "Times count from now.")
 
 
-def test_set_is_read_in_the_units_of_its_column():
+def test_set_is_read_in_the_units_of_the_results():
     run("new", "a.csv")
-    options = "--annual-discount 8% --time-unit month --set 'New supplier.reward=240000'"
-    assert loaded("a.csv", *shlex.split(options)).project("New supplier").reward == 20_000
+    options = "--annual-discount 8% --time-unit month --set 'New supplier.reward=20000'"
+    problem = loaded("a.csv", *shlex.split(options))
+    assert problem.project("New supplier").reward == 20_000
+    assert "A bare number for New supplier.reward is read per month." in problem.remarks
 
 
 def test_set_needs_a_value():

@@ -137,9 +137,8 @@ def test_over_reads_as_set_does(heading, options, key, values):
     swept = json.loads(swept.stdout)
     for cell, value in zip(swept["cells"], values, strict=True):
         one = json.loads(run(f"solve m.csv {options} --set {key}={value} --json").stdout)
-        months = 12 if one["time_unit"] == "year" else 1
-        assert (cell["npv"], cell["value"] * months) == pytest.approx((one["npv"], one["value"]))
-    assert ("expected reward of New is held" in swept["note"]) == (heading != "reward")
+        assert (cell["npv"], cell["value"]) == pytest.approx((one["npv"], one["value"]))
+    assert ("expected reward of New is held" in swept.get("remarks", "")) == (heading != "reward")
 
 
 def test_a_plain_sweep_reads_only_a_few_cells(monkeypatch):

@@ -73,7 +73,7 @@ def test_text_as_people_save_it(text, content, encoding):
         ("name;prior;reward\nA;100%;1.200\n", "Row 2 .* column reward: '1.200' could mean"),
         ("name,prior,reward,notes\nA,1,5,\nB,1,$1,200,\n", r"Row 3 \('B'\) has 5 cells"),
         ("entanglement,50%\n" + PLAIN, "Row 1: a table holds no settings"),
-        ("name,prior,reward\n" + "A,1,2\n" * 201, "limit of 200 rows"),
+        ("name,prior,reward\n" + "A,1,2\n" * 201, "201 projects, and the limit is 200"),
         ("x" * 10_000_001, "limit is 10 MB"),
     ],
     ids=range(8),

@@ -56,7 +56,6 @@ def test_a_harmless_remark_changes_nothing(heading):
         ("prior (not good)", "not"),
         ("prior (per year)", "per year"),
         ("reward (per customer)", "per customer"),
-        ("reward (min)", "min"),
         ("reward (hours)", "hours"),
         ("reward (2025-2030)", "2025 2030"),
         ("verdict time (working days)", "working"),
@@ -76,15 +75,17 @@ def test_a_strange_remark_over_nothing_does_no_harm():
 
 
 def test_a_period_needs_no_brackets_and_a_case_may_be_in_them():
-    assert read(headed("Reward $/month", "reward")).reward == 14_400
+    assert (
+        from_rows([headed("Reward $/month", "reward")], annual_discount="8%").time_unit == "month"
+    )
     assert read(headed("Payoff (if bad)", "bad reward")) == read(ROW)
 
 
 @pytest.mark.parametrize(
     "heading",
     [
-        *("NPV if good", "present value if bad", "total reward", "Profit if good (lifetime)"),
-        *("5-year payoff", "launch cost", "one-off cost", "cost to build", "running cost"),
+        *("risk-adjusted NPV if good", "total reward", "Profit if good (lifetime)"),
+        *("5-year payoff", "one-off cost", "cost to build", "running cost"),
     ],
 )
 def test_no_hint_leads_a_sum_to_a_column_of_flows(heading):
@@ -94,7 +95,7 @@ def test_no_hint_leads_a_sum_to_a_column_of_flows(heading):
         assert flow not in str(caught.value)
 
 
-@pytest.mark.parametrize("key", ["setup_cost", "npv_reward"])
+@pytest.mark.parametrize("key", ["upfront_cost", "npv_reward"])
 def test_nor_does_the_hint_for_a_key(tmp_path, key):
     (tmp_path / "a.toml").write_text(f"[[projects]]\n{key} = 1")
     with pytest.raises(InputError, match=rf"'{key}'\. It seems to be a lump sum"):
@@ -104,7 +105,9 @@ def test_nor_does_the_hint_for_a_key(tmp_path, key):
 
 
 def test_a_study_cost_needs_its_period():
-    with pytest.raises(InputError, match=r"'attention cost'.*whole study, divide"):
+    with pytest.raises(
+        InputError, match=r"'attention cost'.*whole study, head it 'study cost' and give.*duration"
+    ):
         read(headed("Study cost", "attention cost"))
     assert read(headed("study cost (per year)", "attention cost")) == read(ROW)
     assert read(headed("study cost", "attention cost") | {"study cost": "5/month"}) == read(ROW)

@@ -30,8 +30,10 @@ def test_attention_is_full_without_a_share_column(replan):
 
 
 def test_an_unknown_column_may_be_a_missing_one(replan):
-    with pytest.raises(InputError, match=r"headed verdict\. Add one, or rename 'outcome'"):
-        replan(f"{NETS};3;1;bad", header="project;duration;share;outcome")
+    with pytest.raises(InputError, match=r"headed verdict\. Add one, or rename 'finding'"):
+        replan(f"{NETS};3;1;bad", header="project;duration;share;finding")
+    with pytest.raises(InputError, match=r"headed share\. Add one, or rename 'effort'"):
+        replan(f"{NETS};3;1;bad", header="project;duration;effort;verdict")
 
 
 @pytest.mark.parametrize(

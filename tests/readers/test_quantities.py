@@ -46,7 +46,7 @@ def test_numbers_as_typed(text, value):
     "given",
     [
         *["", "nan", "inf", "1e999", "1/3", "10²", "1 2", "1,2,3", "1.2.2024", "5-10", "--5", "(5"],
-        *["1_000", "12k", "18m", "$5€", "about 5", "1" * 200, True, math.nan, 10**400, [1]],
+        *["1_000", "12x", "5km", "$5€", "about 5", "1" * 200, True, math.nan, 10**400, [1]],
     ],
     ids=lambda given: repr(given)[:12],
 )

@@ -19,14 +19,20 @@ def headed(column, heading, value):
     return row(column) | {heading: value}
 
 
-def test_output_takes_the_unit_of_the_times_and_says_that_payoffs_were_converted():
-    problem = from_rows([ROW], **ANNUAL)
+def test_the_unit_is_the_period_of_the_payoffs_whatever_the_times_are_in():
+    for reward, unit in (("1200", "year"), ("1200 per month", "month")):
+        problem = from_rows([row(reward=reward)], **ANNUAL)
+        assert (problem.time_unit, problem.projects[0].reward, problem.remarks) == (unit, 1200, ())
+
+
+def test_another_unit_converts_the_payoffs_and_says_so():
+    problem = from_rows([row(reward="1200 per year")], **MONTHLY)
     assert problem.time_unit == "month"
     assert problem.discount_rate == pytest.approx(math.log(1.08) / 12)
     assert problem.projects == (
         Project("A", prior=0.35, reward=100, good_rate=1 / 18, bad_rate=1 / 18),
     )
-    assert problem.note == "Payoffs given per year are shown per month."
+    assert problem.remarks == ("Payoffs given per year are shown per month.",)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +105,7 @@ def test_expected_reward_allows_for_the_bad_outcome():
         (row(bad_reward=2000), ANNUAL, "below its bad_reward"),
         (row(reward="$5", bad_reward="€1"), ANNUAL, "one unit of money"),
         (row("verdict time"), ANNUAL, "needs good_rate and bad_rate, or verdict_time"),
-        (row("verdict time", good_time="1 month", bad_rate=2), ANNUAL, "could be per month"),
+        (row("verdict time", good_time="1 month", bad_rate=2), ANNUAL, "Head the column like"),
         (row("verdict time", verdict_time=18), ANNUAL, "has no unit"),
         (row("verdict time", verdict_time="18m"), ANNUAL, "not a clear unit"),
         (row("verdict time", verdict_time=0), ANNUAL, "instant"),
@@ -145,8 +151,8 @@ def test_the_labels_of_the_advice_are_headings():
 @pytest.mark.parametrize(
     ("heading", "message"),
     [
-        ("investigation cost", "attention_cost"),
-        ("cost of study", "attention_cost"),
+        ("investigation cost", "attention cost"),
+        ("cost of study", "attention cost"),
         ("proof needed", "needs_proof"),
         ("value when bad", "bad_reward"),
         ("attention cost (per study)", "lump sum"),
@@ -158,11 +164,12 @@ def test_near_labels_are_refused(heading, message):
 
 
 def test_ignored_columns_are_named():
-    assert from_rows([row(Owner="me", Notes="x")], **ANNUAL).note.endswith("ignored: 'Owner'.")
+    problem = from_rows([row(Owner="me", Notes="x")], **ANNUAL)
+    assert (problem.remarks, problem.note) == (("Columns ignored: 'Owner'.",), None)
 
 
 def test_the_hint_for_a_missing_discount_works():
     with pytest.raises(InputError) as caught:
         from_rows([ROW])
     hint = str(caught.value).partition("--discount-rate ")[2].split()[0]
-    assert from_rows([ROW], discount_rate=hint).discount_rate == pytest.approx(0.08 / 12)
+    assert from_rows([ROW], discount_rate=hint).discount_rate == pytest.approx(0.08)

@@ -174,8 +174,9 @@ def test_a_heading_above_the_header_belongs_to_its_columns(save):
 
     assert read(above("Payoff per month")) == expected("month")
     assert read(above("Inputs from Pat")) == expected()
-    with pytest.raises(InputError, match="'NPV / if good', the remark 'npv'"):
-        read(above("NPV"))
+    with pytest.raises(InputError, match="'Lifetime total / if good', the remark 'lifetime"):
+        read(above("Lifetime total"))
+    assert load(above("NPV"), annual_discount="8%").get("New line.bad_npv") == pytest.approx(600)
 
 
 def test_a_header_in_two_rows(save):
@@ -189,7 +190,7 @@ def test_a_header_in_two_rows(save):
 def test_a_row_of_units(save):
     header, *rows = changed(E3=18, E4=24)
     units = [None, "-", "$ per month", "$ per month", "months"]
-    found = load(save([header, units, *rows]), annual_discount="8%", time_unit="year")
+    found = load(save([header, units, *rows]), annual_discount="8%")
     assert found.projects == expected("month")
 
 

@@ -12,12 +12,13 @@ import poisson_bandits as pb
 
 Form = dict[str, Any]
 
+_NO_BOXES = dict.fromkeys(("title", "quoted", "ranges"))
 _TABLES_LACK = ("discount_rate", "annual_discount", "time_unit")
 
 
 def to_form(problem: pb.Problem) -> Form:
     """What to put in each box, with all its digits."""
-    settings = tomllib.loads(pb.to_toml(problem))
+    settings = tomllib.loads(pb.to_toml(problem.replace(_NO_BOXES)))
     # A known project may leave out its rates, but it needs them once its prior is moved.
     projects = [{"good_rate": 0, "bad_rate": 0} | entry for entry in settings.pop("projects")]
     return {**_as_text(settings), "projects": [_as_text(project) for project in projects]}
@@ -38,7 +39,8 @@ def read_upload(path: str, name: str, form: Form) -> tuple[pb.Problem, str]:
         return _load(path, f"{name}: "), f"Read {name}."
     settings = {key: text for key, text in _filled(form).items() if key in _TABLES_LACK}
     said = f"Read {name}. A table has no settings, so check the discount and the entanglement."
-    return _load(path, f"{name}: ", **settings), said
+    problem = _load(path, f"{name}: ", **settings)
+    return problem, " ".join([said, *problem.remarks])
 
 
 def numbers(problem: pb.Problem) -> dict[str, Any]:

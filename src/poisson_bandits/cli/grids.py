@@ -11,7 +11,7 @@ import click
 
 from poisson_bandits.cli.destinations import destination
 from poisson_bandits.cli.options import rewards_by_name, threads_option, tol_option
-from poisson_bandits.cli.scenario import Scenario, open_scenario
+from poisson_bandits.cli.scenario import Scenario, open_scenario, show_remarks
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.views.files import CSV, PLOT, csv_text
 
@@ -107,7 +107,10 @@ def swept(command: Command) -> Command:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", SweepWarning)
             data = sweep(problem, values, outputs=outputs or None, threads=threads, **options)
-        data.attrs |= {key: text for key in ("note", "time_unit") if (text := getattr(first, key))}
+        labels = {key: getattr(first, key) for key in ("note", "time_unit", "money_unit")}
+        labels["remarks"] = " ".join(first.remarks)
+        data.attrs |= {key: text for key, text in labels.items() if text}
+        show_remarks(first)
         for warning in caught:
             click.echo(str(warning.message), err=True)
         command(data, **rest)

@@ -11,14 +11,16 @@ from poisson_bandits.cli.grids import FORMS
 from poisson_bandits.cli.scenario import Scenario
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.readers.clock import NEVER
-from poisson_bandits.readers.settings import KEYS, typed
-from poisson_bandits.readers.units import convert, unit_named
+from poisson_bandits.readers.cells import typed
+from poisson_bandits.readers.clock import LENGTHS, NEVER
+from poisson_bandits.readers.entries import key_meant
+from poisson_bandits.readers.money import SUFFIXES
+from poisson_bandits.readers.settings import KEYS
+from poisson_bandits.readers.values import ALL, FLAGS, SLOTS
 from poisson_bandits.statics.cells import check_size
 
 _PROBES = 9  # values of each axis
 _MOST_TRIES = 1000  # to find a cell that can be read
-_PER_TIME = ("reward", "bad_reward", "good_rate", "bad_rate", "attention_cost")
 
 
 class Over(NamedTuple):
@@ -36,7 +38,8 @@ def read_over(text: str, names: Sequence[str]) -> Over:
     if not key or not values or (len(parts) > 1 and not ranged):
         raise InputError(f"Cannot read --over {text!r}. {FORMS}")
     # A name may hold the sign that links keys.
-    keys = (key,) if key.rpartition(".")[0] in names else tuple(key.split("="))
+    whole = any("=" in name and key.startswith(f"{name}.") for name in names)
+    keys = (key,) if whole else tuple(key.split("="))
     entries = parts[:2] if ranged else [entry.strip() for entry in values.split(",")]
     numbers, suffixes = zip(*(_read(entry, key, text) for entry in entries), strict=True)
     units = set(suffixes) - {"", "%"}
@@ -54,17 +57,18 @@ def read_over(text: str, names: Sequence[str]) -> Over:
 
 def _read(entry: str, key: str, text: str) -> tuple[float, str]:
     """A value, and the unit that followed it."""
-    cell = typed(entry, "value", text)
+    cell, field = typed(entry, "value", text), key_meant(key.rpartition(".")[2])
     try:
-        if key.endswith(".needs_proof"):
+        if field in FLAGS:
             return cell.flag(), ""
-        if key.endswith("_time") and cell.word in NEVER:
+        if (field in LENGTHS and cell.word in NEVER) or (field in SLOTS and cell.word in ALL):
             return np.inf, "never"
         found = cell.quantity()
     except InputError as error:
         raise InputError(f"--over {text!r}: {entry!r} {error}") from None
-    unit = f"per {found.per}" if found.per else f"{found.unit}s" if found.unit else ""
-    return found.value, unit or "%" * found.percent
+    scale = next((suffix for suffix, meant in SUFFIXES.items() if meant == found.scale), None)
+    unit = f"per {found.per}" if found.per else found.unit and f"{found.unit}s"
+    return found.value, " ".join(filter(None, [scale, found.currency, unit])) or "%" * found.percent
 
 
 def _steps(low: float, high: float, size: int, geometric: bool, text: str) -> Any:
@@ -95,8 +99,10 @@ def to_sweep(
         )
 
     def is_input(key: str) -> bool:
-        name, dot, _ = key.rpartition(".")
-        return name in names if dot else key in KEYS
+        name, dot, _ = key.partition(".")
+        return (
+            (name != "observer_rewards" or name in names) if dot else key in (*KEYS, "correlation")
+        )
 
     probes = [
         [
@@ -132,11 +138,7 @@ def _attempt(build: Callable[[Mapping[str, Any]], Problem], cell: Mapping[str, A
 
 
 def _in_unit(problem: Problem, unit: str | None) -> Problem:
-    """A swept time can change the unit that reading picks, and a table must keep to one."""
-    if problem.time_unit == unit:
-        return problem
-    factor = convert(1.0, unit_named(problem.time_unit), unit_named(unit), rate=True)
-    scaled = {f"{p.name}.{k}": factor * getattr(p, k) for p in problem.projects for k in _PER_TIME}
-    return problem.replace(
-        {**scaled, "discount_rate": factor * problem.discount_rate, "time_unit": unit}
-    )
+    """Bare payoffs are per the period of the discount, and a table must keep to one."""
+    if problem.time_unit != unit:
+        raise InputError(f"This discount is not per {unit}, as the first is. Give --time-unit.")
+    return problem

@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     from poisson_bandits.model.problem import Problem
     from poisson_bandits.readers.load import Source
 
-_LOGGED = "Chances are updated by the log, and times count from now."
-_SETTINGS = ("annual_discount", "discount_rate", "entanglement", "time_unit")
+_SETTINGS = (
+    *("annual_discount", "discount_rate", "horizon", "run_slots", "study_slots"),
+    *("entanglement", "time_unit", "running"),
+)
+_READING = ("log", "sheet", "columns", "today", "since")
 
 
 @dataclass(frozen=True)
@@ -24,24 +27,26 @@ class Scenario:
 
     source: "Source"
     changes: Mapping[str, object]
-    logged: bool
 
     def problem(self, more: Mapping[str, object]) -> "Problem":
         """The problem with more changes, read as those of ``--set`` are."""
-        problem = self.source.problem({**self.changes, **more})
-        if not self.logged:
-            return problem
-        return problem.replace({"note": " ".join(filter(None, [problem.note, _LOGGED]))})
+        return self.source.problem({**self.changes, **more})
 
 
-def _changes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    changes = {}
+def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = {}
     for text in given:
         key, _sign, value = (part.strip() for part in text.rpartition("="))
         if not key or not value:
-            raise click.BadParameter(f"{text!r}. Write it like H.prior=0.4.")
-        changes[key] = value
-    return changes
+            example = "H.prior=0.4" if option.name == "changes" else '"Peak margin=reward"'
+            raise click.BadParameter(f"{text!r}. Write it like {example}.")
+        pairs[key] = value
+    return pairs
+
+
+def show_remarks(problem: "Problem") -> None:
+    for remark in problem.remarks:
+        click.echo(remark, err=True)
 
 
 def scenario(command: Callable[..., None]) -> Callable[..., None]:
@@ -49,7 +54,9 @@ def scenario(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_problem(given: Scenario, **options: Any) -> None:
-        command(given.problem({}), **options)
+        problem = given.problem({})
+        show_remarks(problem)
+        command(problem, **options)
 
     return open_scenario(with_problem)
 
@@ -60,6 +67,16 @@ def open_scenario(command: Callable[..., None]) -> Callable[..., None]:
     @click.argument("file")
     @click.option("--annual-discount", metavar="RATE", help="Compounded yearly, such as 8%.")
     @click.option("--discount-rate", metavar="RATE", help="Continuous, per unit of time.")
+    @click.option("--horizon", metavar="TIME", help='When everything ends, such as "5 years".')
+    @click.option("--run-slots", metavar="N", help="How many can be run at once, or all.")
+    @click.option("--study-slots", metavar="N", help="How many can be studied at once, or all.")
+    @click.option(
+        "--running",
+        metavar="NAME",
+        multiple=True,
+        callback=lambda _context, _option, names: names or None,
+        help="What is being run today, in place of what the file says. Repeatable.",
+    )
     @click.option("--entanglement", metavar="SHARE", help="From 0 (disentangled) to 1 (classical).")
     @click.option("--time-unit", metavar="UNIT", help="The unit of time, such as month.")
     @click.option(
@@ -67,19 +84,32 @@ def open_scenario(command: Callable[..., None]) -> Callable[..., None]:
         "changes",
         metavar="NAME.FIELD=VALUE",
         multiple=True,
-        callback=_changes,
+        callback=_pairs,
         help="Change one value, such as H.prior=0.4. Repeatable.",
     )
+    @click.option(
+        "--column",
+        "columns",
+        metavar="HEADING=COLUMN",
+        multiple=True,
+        callback=_pairs,
+        help='What a heading means, such as "Peak margin=reward". Repeatable.',
+    )
     @click.option("--log", metavar="FILE", help="A table of what has happened, to go on from.")
+    @click.option("--today", metavar="DATE", help="For a log's dates. By default, the real date.")
+    @click.option(
+        "--since", metavar="DATE", help="The scenario's date. By default, the log's first."
+    )
     @click.option("--sheet", metavar="NAME", help="The sheet to read, if several hold projects.")
     @functools.wraps(command)
     def with_scenario(file: str, **options: Any) -> None:
         from poisson_bandits.readers.load import Source
 
         protect_files(filter(None, [file, options["log"]]))
-        log, settings = options.pop("log"), {key: options.pop(key) for key in _SETTINGS}
-        source = Source(file, log, options.pop("sheet"), settings)
-        given = Scenario(source, options.pop("changes"), log is not None)
+        settings, reading = (
+            {key: options.pop(key) for key in keys} for keys in (_SETTINGS, _READING)
+        )
+        given = Scenario(Source(file, settings, **reading), options.pop("changes"))
         with compilation_notice():
             command(given, **options)
 

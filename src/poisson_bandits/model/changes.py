@@ -78,8 +78,8 @@ def _studies(project: Project, changes: Mapping[int, Values]) -> list[Values]:
     if any("pass_chance" in own for own in changes.values()):
         if not is_staged(project) or any(_sets_errors(own) for own in changes.values()):
             raise InputError(
-                f"Project {project.name!r}: its pass_chance follows from its prior and its studies' "
-                "error rates. Change prior, pass_if_good or pass_if_bad instead."
+                f"Project {project.name!r}: its pass_chance follows from its prior and its "
+                "studies' error rates. Change prior, pass_if_good or pass_if_bad instead."
             )
         for study, chance in zip(studies, pass_chances(project), strict=True):
             study["pass_chance"] = chance

@@ -100,7 +100,9 @@ def project_from(given: Mapping[str, Any], timing: Timing, base: Project | None 
         raise InputError(f"Project {base.name if base else fields['name']!r}: {error}") from None
     payoffs = {}
     if not _PAYOFFS.keys().isdisjoint(fields):  # they depend on the other fields
-        payoffs = {key: fields.pop(key) for key in ("reward", "bad_reward", *_PAYOFFS) if key in fields}
+        payoffs = {
+            key: fields.pop(key) for key in ("reward", "bad_reward", *_PAYOFFS) if key in fields
+        }
         fields |= {"reward": 0.0, "bad_reward": 0.0}
     project = base.replace(**fields) if base else Project(**fields)
     project = project if log_odds is None else project.believed(log_odds)
@@ -117,7 +119,9 @@ def study_fields(given: Mapping[str, Any]) -> dict[str, Any]:
     """A study's fields, but for what the pass chances of all the stages settle together."""
     fields = {key: value for key, value in given.items() if key not in STUDY_FORMS}
     if "specificity" in given:
-        fields["pass_if_bad"] = 1 - number(given["specificity"], "specificity", _CHANCE, low=0, high=1)
+        fields["pass_if_bad"] = 1 - number(
+            given["specificity"], "specificity", _CHANCE, low=0, high=1
+        )
     return fields
 
 

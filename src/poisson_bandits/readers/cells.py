@@ -1,16 +1,22 @@
 """One value as it was given, where it stood, and what its heading's remark says about it."""
 
-import contextlib
+import datetime
+import re
 import reprlib
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from poisson_bandits.model.checks import InputError
-from poisson_bandits.readers.quantities import Formatted, Quantity, hundredth, plain, quantity
+from poisson_bandits.readers.quantities import (
+    Formatted,
+    Quantity,
+    as_quantity,
+    hundredth,
+    plain,
+    quantity,
+)
 from poisson_bandits.readers.remarks import Remark
 
-_MOST_FAULTS = 200
 NOTHING = {"", "-", "n/a", "na"}
 NO = ("false", "no", "n", "0", "0.0", "\N{BALLOT BOX}")
 YES = ("true", "yes", "y", "1", "1.0", "x", *"✓✔☑☒")
@@ -25,6 +31,7 @@ class Unreadable:
     """What a workbook holds in place of a value."""
 
     reason: str
+    date: datetime.date | None = None  # which only a log can use
 
     @classmethod
     def error(cls, shown: str) -> "Unreadable":
@@ -46,7 +53,9 @@ class Cell:
     remark: Remark = NO_REMARK
     decimal_mark: str | None = None
     whole_percents: bool = False  # the column holds a bare number above 1
-    label: str = ""  # the words of the heading, run together
+    row: int | None = None  # its place in a table, from 1
+    column: int | None = None
+    ends: tuple["Cell", ...] = ()  # of its range
 
     @property
     def blank(self) -> bool:
@@ -58,6 +67,15 @@ class Cell:
     @property
     def word(self) -> str:
         return plain(str(self.value))
+
+    @property
+    def zero(self) -> bool:
+        found = as_quantity(self.value)
+        return found is not None and found.value == 0
+
+    @property
+    def shown(self) -> str:
+        return self.value.shown if isinstance(self.value, Formatted) else str(self.value)
 
     def text(self) -> str:
         """A name. A spreadsheet holds the name 2024 as a number."""
@@ -81,14 +99,16 @@ class Cell:
             )
         return replace(found, value=hundredth(found.value), percent=True)
 
-    def share(self) -> float:
+    def share(self, low: int = 0) -> float:
         # A share is never in the thousands, so the one mark in "1,000" is its decimal mark.
         found = self.quantity("," if "," in self.word else ".")
-        if found.currency or found.unit or found.per or not 0 <= found.value <= 1:
+        if found.currency or found.scale or found.unit or found.per or not low <= found.value <= 1:
             meant = (
                 found.value if found == Quantity(found.value) and 2 <= found.value <= 100 else 35
             )
-            raise InputError(f"is not from 0 to 1. Write it like {meant:g}% or {meant / 100:g}.")
+            raise InputError(
+                f"is not from {low} to 1. Write it like {meant:g}% or {meant / 100:g}."
+            )
         return found.value
 
     def flag(self) -> bool:
@@ -108,48 +128,7 @@ class Cell:
 Row = dict[str, Cell]
 
 
-class Faults:
-    """Collects what is wrong, so that one message can name every bad cell."""
-
-    def __init__(self) -> None:
-        self._found: dict[str, None] = {}
-        self.count = 0
-        self.ignored: list[str] = []  # headings: no fault, but the user should know
-
-    def copy(self) -> "Faults":
-        other = Faults()
-        other._found, other.count, other.ignored = {**self._found}, self.count, [*self.ignored]
-        return other
-
-    def add(self, message: str) -> None:
-        self._found[message] = None
-        self.count += 1
-
-    @contextlib.contextmanager
-    def reading(self, cell: Cell) -> Iterator[None]:
-        """Record an error as a fault of this cell, and carry on."""
-        try:
-            yield
-        except InputError as error:
-            if isinstance(cell.value, Unreadable):
-                self.add(f"{cell.where}: {cell.value.reason}")
-            else:
-                self.add(f"{cell.where}: {quoted(cell.value)} {error}")
-
-    @contextlib.contextmanager
-    def within(self, where: str) -> Iterator[None]:
-        """Record an error that is a whole sentence, and carry on."""
-        try:
-            yield
-        except InputError as error:
-            self.add(f"{where}: {error}" if where else str(error))
-
-    def check(self) -> None:
-        """Raise if anything was recorded."""
-        found = list(self._found)
-        if len(found) > 1:
-            more = [f"and {len(found) - _MOST_FAULTS} more."] if len(found) > _MOST_FAULTS else []
-            lines = [f"{len(found)} things need fixing.", *found[:_MOST_FAULTS], *more]
-            raise InputError("\n  ".join(lines))
-        if found:
-            raise InputError(found[0])
+def typed(value: object, field: str, where: str) -> Cell:
+    """A value from TOML, an option or a keyword, where a point is always the decimal mark."""
+    commas = re.search(r"\d,\d", str(value))
+    return Cell(value, field, where, decimal_mark=None if commas else ".")

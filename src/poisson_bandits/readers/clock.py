@@ -6,12 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.forms import TIMES
 from poisson_bandits.model.text import listing
+from poisson_bandits.model.units import SECONDS
 from poisson_bandits.readers.cells import Cell
 from poisson_bandits.readers.quantities import Quantity
-from poisson_bandits.readers.units import NO_UNIT, SECONDS, convert, option
+from poisson_bandits.readers.units import NO_UNIT, convert, option
 
 PAYOFFS = ("reward", "expected_reward", "bad_reward", "attention_cost")
+LENGTHS = (*TIMES, "duration", "elapsed", "expires", "horizon")
 NEVER = ("never", "inf", "infinity", "infinite", "∞")
 
 
@@ -32,25 +35,27 @@ class Clock:
         if cell.word in NEVER:
             return math.inf
         found = cell.quantity()
-        if found.percent or found.currency or found.scale or found.per or found.value < 0:
+        if found.scale:
+            raise InputError("ends in what is not a clear unit of time. Write it like '18 months'.")
+        if found.percent or found.currency or found.per or found.value < 0:
             raise InputError("is not a length of time. Write it like '18 months'.")
         if found.value == 0:
             return 0.0
         unit = found.unit or cell.heading_unit() or self.times_in
         if self.unit and not unit:
+            heading = f"head the column '{cell.field} ({self.unit}s)', " * bool(cell.column)
             raise InputError(
-                f"has no unit. Write it like '{found.value:g} {self.unit}s', head the column "
-                f"'{cell.field} ({self.unit}s)', or give {option('time_unit', self.unit)}."
+                f"has no unit. Write it like '{found.value:g} {self.unit}s', {heading}"
+                f"or give {option('time_unit', self.unit)}."
             )
         return convert(found.value, unit, self.unit)
 
     def rate(self, cell: Cell) -> float:
         found = cell.quantity()
-        if found.percent or found.currency or found.unit or found.value < 0:
-            raise InputError(
-                "is not a rate. Give 0 or more, with 0 for never. A mean time such as '18 months' "
-                f"goes under {cell.field.replace('rate', 'time')}."
-            )
+        if found.percent or found.currency or found.scale or found.unit or found.value < 0:
+            time = cell.field.replace("rate", "time")
+            other = f" A mean time such as '18 months' goes under {time}." * (time in TIMES)
+            raise InputError(f"is not a rate. Give 0 or more, with 0 for never.{other}")
         return self._per_unit(cell, found, self.rates_per)
 
     def payoff(self, cell: Cell) -> float:
@@ -70,7 +75,7 @@ class Clock:
 
     def conversion_note(self, cells: Iterable[Cell]) -> str:
         """What to tell the reader if payoffs will not be shown as they were typed."""
-        periods = {_unit(cell) or self.payoffs_per for cell in cells if cell.field in PAYOFFS}
+        periods = {unit_of(cell) or self.payoffs_per for cell in cells if cell.field in PAYOFFS}
         others = sorted(f"per {period}" for period in periods - {None, self.unit})
         return f"Payoffs given {listing(others)} are shown per {self.unit}." if others else ""
 
@@ -87,39 +92,46 @@ class Clock:
 
 
 def choose_clock(
-    cells: Sequence[Cell], discount_per: str | None, own: str | None, asked: str | None
+    cells: Sequence[Cell], discount: Quantity, own: str | None, asked: str | None
 ) -> Clock:
     """The clock for these cells, given the file's ``own`` unit and the one ``asked`` for output.
 
-    Asking for another unit never changes what a file's own numbers mean.
+    Unless asked for, the unit is the period of the payoffs. Asking for another never changes what a
+    file's own numbers mean.
     """
-    stated = own or asked
-    written = {unit for cell in cells if cell.field.endswith("_time") and (unit := _unit(cell))}
+    stated, per = own or asked, discount.per
+    written = {unit for cell in cells if cell.field in LENGTHS and (unit := unit_of(cell))}
+    rewards = [cell for cell in cells if cell.field in ("reward", "expected_reward")]
     headed = set()
-    for cell in cells:
-        if cell.field in ("reward", "expected_reward"):
-            with contextlib.suppress(InputError):
-                headed.add(cell.heading_unit())
+    for cell in rewards:
+        with contextlib.suppress(InputError):
+            headed.add(cell.heading_unit())
     headed.discard(None)
     rewards_per = headed.pop() if len(headed) == 1 else None
-    if discount_per is None:
+    periods = {unit_of(cell) for cell in rewards if not cell.zero}
+    if per is None:
         if rewards_per and written <= {rewards_per}:  # the table names one period throughout
             return Clock(rewards_per, rewards_per, rewards_per, rewards_per)
-        if written:
-            raise InputError(
-                f"Times are in {listing(sorted(f'{unit}s' for unit in written))}, but {NO_UNIT}"
-            )
-        return Clock()
-    unit = asked or max(written, key=SECONDS.__getitem__, default=discount_per)
-    return Clock(
-        unit,
-        times_in=stated,
-        rates_per=stated or (unit if unit == discount_per else None),
-        payoffs_per=rewards_per or own or (discount_per if asked in (None, discount_per) else None),
-    )
+        if discount.value == 0 and (written or any(periods)):
+            per = rewards_per or "year"
+        elif written and periods == {"year"}:
+            per = "year"
+        elif written:
+            units = listing(sorted(f"{unit}s" for unit in written))
+            raise InputError(f"Times are in {units}, but {NO_UNIT}")
+        else:
+            return Clock()
+    payoffs_per = rewards_per or own or (per if asked in (None, per) else None)
+    unit = asked or _longest({period or payoffs_per for period in periods}, payoffs_per or per)
+    of_news = _longest({unit_of(cell) for cell in cells if cell.field in TIMES}, per)
+    return Clock(unit, stated, stated or (per if of_news == per else None), payoffs_per)
 
 
-def _unit(cell: Cell) -> str | None:
+def _longest(units: Iterable[str | None], default: str) -> str:
+    return max(filter(None, units), key=SECONDS.__getitem__, default=default)
+
+
+def unit_of(cell: Cell) -> str | None:
     """The unit of time that a cell or its heading names."""
     try:
         found = cell.quantity()

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from poisson_bandits.model.checks import InputError
-from poisson_bandits.readers.cells import Cell, Faults
-from poisson_bandits.readers.columns import COSTS
+from poisson_bandits.readers.cells import Cell, typed
+from poisson_bandits.readers.faults import Faults
 from poisson_bandits.readers.files import naming, read_table
-from poisson_bandits.readers.settings import typed
+from poisson_bandits.readers.layouts import COSTS
 
 
 def read_costs(path: str | os.PathLike[str]) -> dict[float, float]:
@@ -40,7 +40,7 @@ def _costs(pairs: Iterable[tuple[Cell, Cell]], faults: Faults) -> dict[float, fl
                 raise InputError("is given twice. Give one cost for each level.")
         with faults.reading(cost_cell):
             cost = cost_cell.quantity()
-            if cost.percent or cost.unit or cost.per or cost_cell.heading_unit():
+            if cost.percent or cost.scale or cost.unit or cost.per or cost_cell.heading_unit():
                 raise InputError("has a unit. Give a plain flow, in the units of the rewards.")
             if level is not None:
                 costs[level] = cost.value

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import io
 import os
 import tomllib
@@ -11,9 +12,10 @@ from typing import Any
 
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.text import listing
-from poisson_bandits.readers.cells import Faults, Row
+from poisson_bandits.readers.cells import Row
 from poisson_bandits.readers.columns import Layout
-from poisson_bandits.readers.header import Grid, find_table, no_header
+from poisson_bandits.readers.faults import Faults
+from poisson_bandits.readers.header import Grid, Rename, Table, find_table, no_header
 from poisson_bandits.readers.tables import read_rows
 
 MOST_BYTES = 10_000_000
@@ -36,7 +38,8 @@ def naming(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{os.fspath(path)}: {error}") from None
+        error.args = (f"{os.fspath(path)}: {error}",)
+        raise
     except OSError as error:
         raise InputError(f"{os.fspath(path)}: {error.strerror or error}.") from None
 
@@ -57,24 +60,37 @@ def read_table(
     path: Path, layout: Layout, faults: Faults, sheet: str | None = None
 ) -> dict[str, Row]:
     """The rows of the one table of that layout in a text file or a workbook."""
+    table, separator = open_table(path, layout, sheet)
+    return read_rows(table, layout, faults, separator=separator)
+
+
+def open_table(
+    path: Path, layout: Layout, sheet: str | None, rename: Rename | None = None
+) -> tuple[Table, str]:
+    """That table with its lines still unread, and its separator if it is text."""
     _check_size(path)
-    grids, separator = _grids(path, layout)
+    find = functools.partial(find_table, layout=layout, rename=rename)
+    grids, separator = _grids(path, wanted=lambda grid: find(grid) is not None)
     if sheet is not None:
         if "" in grids:
             raise InputError(NO_SHEETS)
         if sheet not in grids:
             raise unknown("sheet", sheet, grids)
         grids = {sheet: grids[sheet]}
-    tables = {name: found for name, grid in grids.items() if (found := find_table(grid(), layout))}
+    tables = {name: found for name, grid in grids.items() if (found := find(grid()))}
     if not tables:
         raise no_header((grid() for grid in grids.values()), layout)
     complete = [name for name, table in tables.items() if table.has_required(layout)]
+    if len(complete) > 1 and layout.rival:
+        complete = [
+            name for name in complete if not tables[name].has_required(layout.rival)
+        ] or complete
     if len(complete) > 1:
         raise InputError(
             f"The sheets {listing([repr(name) for name in complete])} each hold such a table. "
             "Keep one, or choose the scenario's with --sheet NAME (sheet=NAME)."
         )
-    return read_rows(tables[next(iter(complete or tables))], layout, faults, separator=separator)
+    return tables[next(iter(complete or tables))], separator
 
 
 def _check_size(path: Path) -> None:
@@ -85,13 +101,15 @@ def _check_size(path: Path) -> None:
         raise InputError(f"The file has {size:,} bytes, and the limit is 10 MB.")
 
 
-def _grids(path: Path, layout: Layout) -> tuple[Mapping[str, Callable[[], Grid]], str]:
+def _grids(
+    path: Path, wanted: Callable[[Grid], bool]
+) -> tuple[Mapping[str, Callable[[], Grid]], str]:
     """What gives each sheet's rows, and the separator. Text is one sheet with no name."""
     suffix = path.suffix.lower()
     if suffix in _WORKBOOKS:
         from poisson_bandits.readers.workbook import sheets
 
-        return sheets(path, wanted=lambda grid: find_table(grid, layout) is not None), ""
+        return sheets(path, wanted), ""
     if suffix not in _TEXT_TABLES:
         raise InputError(
             f"Files ending in {suffix!r} are not read here. Save a table as "

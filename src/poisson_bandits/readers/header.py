@@ -2,23 +2,24 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.text import listing
 from poisson_bandits.readers.cells import NO, NOTHING, YES, quoted, tidy
 from poisson_bandits.readers.columns import Layout
-from poisson_bandits.readers.headings import Stack, named, named_together
+from poisson_bandits.readers.faults import some
+from poisson_bandits.readers.headings import MAPPING, Stack, is_part, named, named_together
 from poisson_bandits.readers.quantities import as_quantity, plain
 
 Line = Sequence[object]
 Grid = Iterable[Line]
+Rename = Callable[[Line, Layout], Line]
 
 _HEADER_WITHIN = 100  # rows that are not empty
 _WIDEST = 16_384  # as in Excel
 _SEEN_WITHIN = 250  # columns
-_MOST_SEEN = 10
 
 
 @dataclass(frozen=True)
@@ -28,25 +29,27 @@ class Table:
     stacks: Sequence[Stack]
     lines: Iterable[tuple[int, Line]]
     title: Sequence[tuple[int, Line]] = ()
+    row: int | None = None  # the header's
 
     def has_required(self, layout: Layout) -> bool:
         texts = [text for stack in self.stacks for text in (stack.head, stack.below)]
-        return set(layout.required) <= _named(texts, layout)
+        return not layout.lacking(_named(texts, layout))
 
 
-def find_table(grid: Grid, layout: Layout) -> Table | None:
+def find_table(grid: Grid, layout: Layout, rename: Rename | None = None) -> Table | None:
     """The table under the first row that names two of the layout's columns."""
     lines = _numbered(grid)
     title: list[tuple[int, Line]] = []
-    for number, line in itertools.islice(lines, _HEADER_WITHIN):
+    for number, given in itertools.islice(lines, _HEADER_WITHIN):
+        line = rename(given, layout) if rename else given
         if len(_named(line, layout)) >= 2:
             above = title[-1][1] if title and title[-1][0] == number - 1 else ()
             following = list(itertools.islice(lines, 1))
             continued = following and _continues(line, following[0][1], layout)
             below = following.pop()[1] if continued else ()
             stacks = _stacks(above, line, below, layout)
-            return Table(stacks, itertools.chain(following, lines), title)
-        title.append((number, line))
+            return Table(stacks, itertools.chain(following, lines), title, number)
+        title.append((number, given))
     return None
 
 
@@ -60,14 +63,15 @@ def no_header(grids: Iterable[Grid], layout: Layout) -> InputError:
             if len(_named(column, layout)) >= 2:
                 return InputError(
                     f"No header was found. The {layout.rows_are} seem to be in columns, with the "
-                    f"headings {_some(_words_in(column))} down the side. Put them in rows, "
+                    f"headings {some(_words_in(column))} down the side. Put them in rows, "
                     "under a row of headings: a spreadsheet can paste a table transposed."
                 )
         seen = max([seen, *map(_words_in, lines)], key=len)
     return InputError(
         f"No header was found. One row must name the columns, among them "
-        f"{listing(layout.required)}, and the rows below it hold the values. "
-        + (f"The headings seen were {_some(seen)}." if seen else "No headings were seen.")
+        f"{listing(layout.lacking(()))}, and the rows below it hold the values. "
+        + (f"The headings seen were {some(seen)}." if seen else "No headings were seen.")
+        + f" {MAPPING}" * bool(seen and layout.rows_are == "options")
     )
 
 
@@ -92,7 +96,11 @@ def _continues(header: Line, line: Line, layout: Layout) -> bool:
         number = as_quantity(text) and not re.fullmatch(r"\D*000", text)  # "$000" is a unit
         if number or text in NO or text.startswith("# "):
             return False
-        if column and column.kind == "word" and text.rstrip(".") in (*YES, "good", "bad"):
+        if (
+            column
+            and column.kind == "word"
+            and text.rstrip(".") in (*YES, "good", "bad", "pass", "fail")
+        ):
             return False
         unnamed = text in ("", "unit", "units", "(text)") or named(text, layout) == column
         if column == layout.columns[0] and not unnamed:
@@ -119,7 +127,9 @@ def _stacks(above: Line, header: Line, below: Line, layout: Layout) -> list[Stac
 
 
 def _completes(upper: str, lower: str, layout: Layout) -> bool:
-    return plain(lower).startswith("if ") or named_together(upper, lower, layout) is not None
+    if plain(lower).startswith("if ") or (is_part(lower) and named(upper, layout)):
+        return True
+    return named_together(upper, lower, layout) is not None
 
 
 def _text(value: object) -> str:
@@ -128,9 +138,6 @@ def _text(value: object) -> str:
 
 
 def _words_in(line: Line) -> list[str]:
-    return [text for text in dict.fromkeys(map(_text, line)) if text and not as_quantity(text)]
-
-
-def _some(texts: Sequence[str]) -> str:
-    more = [f"{len(texts) - _MOST_SEEN} more"] * (len(texts) > _MOST_SEEN)
-    return listing([*map(quoted, texts[:_MOST_SEEN]), *more])
+    return [
+        quoted(text) for text in dict.fromkeys(map(_text, line)) if text and not as_quantity(text)
+    ]

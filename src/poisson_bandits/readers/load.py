@@ -1,42 +1,58 @@
 """``load``: from a file to a checked problem."""
 
+import datetime
 import os
-import unicodedata
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from poisson_bandits.model.checks import InputError, unknown
-from poisson_bandits.model.problem import MAX_PROJECTS, Problem
-from poisson_bandits.readers.cells import Faults, Row, quoted
-from poisson_bandits.readers.columns import PROJECTS
+from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.problem import Problem
+from poisson_bandits.readers.changes import changed
+from poisson_bandits.readers.dates import Calendar
+from poisson_bandits.readers.entries import toml_entries
 from poisson_bandits.readers.examples import PREFIX, example_path
-from poisson_bandits.readers.files import NO_SHEETS, naming, read_table, read_toml
-from poisson_bandits.readers.log import after_log, read_log
-from poisson_bandits.readers.projects import FILLS, unknown_field
-from poisson_bandits.readers.rows import assemble
-from poisson_bandits.readers.settings import KEYS, typed
+from poisson_bandits.readers.files import NO_SHEETS, naming, open_table, read_toml
+from poisson_bandits.readers.layouts import LOG, PROJECTS
+from poisson_bandits.readers.log import read_log
+from poisson_bandits.readers.renaming import Renaming
+from poisson_bandits.readers.replanning import after_log
+from poisson_bandits.readers.rows import table_scenario
+from poisson_bandits.readers.scenario import Scenario, with_running
+
+File = str | os.PathLike[str]
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: File,
     *,
-    log: str | os.PathLike[str] | None = None,
+    log: File | None = None,
     changes: Mapping[str, object] | None = None,
     sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    today: datetime.date | str | None = None,
+    since: datetime.date | str | None = None,
     **settings: Any,
 ) -> Problem:
     """Read a scenario: a TOML file, a text table, a workbook, or a shipped ``"example:NAME"``.
 
     Args:
         path: The file. It is only ever read.
-        log: A table of what has happened since. The beliefs are updated by it.
-        changes: Values to read in place of the file's, such as ``{"H.prior": "40%"}``.
+        log: A table of what has happened since. The problem is what that leaves.
+        changes: Values to read in place of the file's, such as ``{"H.prior": "40%"}``. A bare
+            number is in the units of the results.
         sheet: Which sheet to read, if several in a workbook hold projects.
-        settings: ``discount_rate`` or ``annual_discount``, ``entanglement``, ``time_unit`` and
-            ``note``, as numbers or text. They supply or override the file's.
+        columns: What other headings mean, such as ``{"Peak margin": "reward"}``.
+        today: The date from which a log's dates are seen. By default, the real one.
+        since: The date from which the scenario's times count. By default, the log's first.
+        settings: ``discount_rate`` or ``annual_discount``, ``horizon``, ``run_slots``,
+            ``study_slots``, ``entanglement``, ``time_unit``, ``money_unit``, ``title`` and
+            ``note``, as numbers or text, and ``running``, the names of all that is run today.
+            They supply or override the file's.
     """
-    return Source(path, log, sheet, settings).problem(changes or {})
+    source = Source(path, settings, log=log, sheet=sheet, columns=columns, today=today, since=since)
+    return source.problem(changes or {})
 
 
 class Source:
@@ -44,62 +60,50 @@ class Source:
 
     def __init__(
         self,
-        path: str | os.PathLike[str],
-        log: str | os.PathLike[str] | None,
+        path: File,
+        settings: Mapping[str, Any],
+        *,
+        log: File | None,
         sheet: str | None,
-        settings: Mapping[str, object],
+        columns: Mapping[str, str] | None,
+        today: datetime.date | str | None,
+        since: datetime.date | str | None,
     ) -> None:
         self._name = name = os.fspath(path)
-        self._settings, self._faults = settings, Faults()
         file = example_path(name.removeprefix(PREFIX)) if name.startswith(PREFIX) else Path(name)
-        with naming(name):
-            if file.suffix.lower() != ".toml":
-                self._own, self._rows = {}, read_table(file, PROJECTS, self._faults, sheet)
-            elif sheet is not None:
-                raise InputError(NO_SHEETS)
-            else:
-                self._own = read_toml(file)
-                self._rows = _toml_rows(self._own)
+        if log is None and (today or since):
+            raise InputError("--today and --since (today=, since=) are for a log. Give --log too.")
+        self._calendar, rename = Calendar.of(today, since), Renaming(columns)
         self._log = None
         if log is not None:
             with naming(log):
-                self._log = log, read_log(Path(log))
+                self._log = log, read_log(*open_table(Path(log), LOG, None, rename))
+        with naming(name):
+            if file.suffix.lower() != ".toml":
+                table, separator = open_table(file, PROJECTS, sheet, rename)
+                rename.check()
+                scenario = table_scenario(table, separator, settings)
+            elif sheet is not None:
+                raise InputError(NO_SHEETS)
+            else:
+                rename.check()
+                document = read_toml(file)
+                scenario = Scenario(toml_entries(document), document, settings)
+        title = "".join(filter(str.isprintable, file.stem)).strip()
+        self._scenario = replace(scenario, own={"title": title, **scenario.own})
 
     @property
     def names(self) -> list[str]:
-        return [str(row["name"].value) for row in self._rows.values() if "name" in row]
+        return [str(entry.name) for entry in self._scenario.entries]
 
     def problem(self, changes: Mapping[str, object]) -> Problem:
+        scenario, running = self._scenario, self._scenario.overrides.get("running")
+        if self._log and running is not None:  # it may be run only because of what the log says
+            scenario = replace(scenario, overrides={**scenario.overrides, "running": ()})
         with naming(self._name):
-            faults = self._faults.copy()
-            problem, clock = assemble(self._rows, self._own, self._settings, changes, faults)
+            problem, units = changed(scenario, changes)
         if self._log is None:
             return problem
         with naming(self._log[0]):
-            return after_log(problem, self._log[1], clock)
-
-
-def _toml_rows(document: Mapping[str, Any]) -> dict[str, Row]:
-    """The projects of a TOML document. Unlike a table, it may hold no unknown key."""
-    faults = Faults()
-    for key in document:
-        if key not in (*KEYS, "projects"):
-            faults.add(str(unknown("key", key, (*KEYS, "projects"))))
-    entries = document.get("projects", [])
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise InputError("Start each project with the line [[projects]], in double brackets.")
-    if len(entries) > MAX_PROJECTS:
-        raise InputError(f"There are {len(entries)} projects, and the limit is {MAX_PROJECTS}.")
-    rows = {}
-    for number, entry in enumerate(entries, 1):
-        if isinstance(entry.get("name"), str):  # accents in one form, as in a table or a log
-            entry["name"] = unicodedata.normalize("NFC", entry["name"])
-        where = f"Project {number}" + (f" ({quoted(entry['name'])})" if "name" in entry else "")
-        for key in entry:
-            if key in KEYS:
-                faults.add(f"{where}: {key} is a setting. Move it above the first [[projects]].")
-            elif key not in FILLS:
-                faults.add(f"{where}: {unknown_field('key', key)}")
-        rows[where] = {key: typed(value, key, f"{where}, {key}") for key, value in entry.items()}
-    faults.check()
-    return rows
+            problem = after_log(problem, self._log[1], units.clock, self._calendar)
+        return problem if running is None else with_running(problem, running)

@@ -60,6 +60,12 @@ _SCALES = {
     "millions": r"millions?|m|mm|mn|mln|mio",
     "billions": r"billions?|b|bn",
 }
+SUFFIXES = {
+    **dict.fromkeys(("k", "thousand"), "thousands"),
+    **dict.fromkeys(("m", "mm", "mn", "million"), "millions"),
+    **dict.fromkeys(("bn", "b", "billion"), "billions"),
+}
+"""What may follow the digits of an amount. The first for each scale labels output."""
 _OTHER_SIGNS = "[¢¤֏؋៛\u20a0-\u20c0]"  # the rest of Unicode's currency symbols
 
 
@@ -79,6 +85,15 @@ def currencies(sign: str) -> frozenset[str]:
     sign = _NAMES.get(sign, sign)
     codes = frozenset(code for code, signs in _SIGNS.items() if sign in signs.split())
     return codes or frozenset([sign])
+
+
+def money_unit(currency: str | None, scale: str | None) -> str | None:
+    """A label such as "$m", "EUR k" or "millions"."""
+    if not currency:
+        return scale
+    sign = currency.upper() if currency in _SIGNS or "$" in currency else currency
+    suffix = next((suffix for suffix, meant in SUFFIXES.items() if meant == scale), "")
+    return f"{sign} {suffix}" if suffix and sign[-1].isalpha() else sign + suffix
 
 
 def take_money(text: str) -> tuple[str | None, str | None, str]:

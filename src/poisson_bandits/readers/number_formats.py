@@ -4,10 +4,11 @@ import functools
 import re
 from dataclasses import replace
 
+from poisson_bandits.model.units import unit_named
 from poisson_bandits.readers.money import take_money
 from poisson_bandits.readers.quantities import Formatted, Quantity, hundredth, plain
 from poisson_bandits.readers.remarks import PERIOD, periods
-from poisson_bandits.readers.units import UNIT, unit_named
+from poisson_bandits.readers.units import UNIT
 
 # Text in quotes, an escaped letter, a currency, what only pads or colours, or any one sign.
 _TOKEN = re.compile(

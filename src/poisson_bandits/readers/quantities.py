@@ -11,16 +11,16 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from poisson_bandits.model.checks import LARGEST, InputError
-from poisson_bandits.readers.money import CURRENCY
-from poisson_bandits.readers.units import SECONDS, unit_named
+from poisson_bandits.model.units import SECONDS, unit_named
+from poisson_bandits.readers.money import CURRENCY, SUFFIXES
 
 _LONGEST = 100  # characters; this also bounds the patterns' backtracking
 # ¤ stands for any currency.
 _QUANTITY = re.compile(
-    r"""(?P<sign>[-+])?\ ?¤?\ ?(?P<inner>[-+])?\ ?(?P<open>\()?
+    rf"""(?P<sign>[-+])?\ ?¤?\ ?(?P<inner>[-+])?\ ?(?P<open>\()?
     ¤?\ ?(?P<digits>[.,]?[0-9](?:[0-9.,'\ ]*[0-9])?\.?)
     (?:e(?P<power>[-+]?[0-9]+))?
-    \ ?(?P<percent>%)?¤?(?(open)\))(?P<trailing>-)?
+    \ ?(?:(?P<percent>%)|(?P<scale>{"|".join(SUFFIXES)})(?![a-z])\ ?)?¤?(?(open)\))(?P<trailing>-)?
     \ ?(?:(?P<per>/\ ?|per\ |an?\ )?(?P<unit>[a-z]+)\.?)?""",
     re.VERBOSE,
 )
@@ -49,7 +49,7 @@ class Quantity:
     currency: str | None = None
     unit: str | None = None  # "18 months"
     per: str | None = None  # "40 per year"
-    scale: str | None = None  # "millions", which only a number format can give
+    scale: str | None = None  # "millions", as in "$1.2m"
 
 
 class Formatted(float):
@@ -57,6 +57,12 @@ class Formatted(float):
 
     meaning: Quantity
     shown: str
+
+    @classmethod
+    def of(cls, meaning: Quantity, shown: str) -> "Formatted":
+        number = cls(meaning.value)
+        number.meaning, number.shown = meaning, shown
+        return number
 
     def __repr__(self) -> str:
         return self.shown
@@ -151,6 +157,7 @@ def _readings(text: str) -> dict[str, Quantity]:
         currency=next(iter(currencies), None),
         unit=None if match["per"] else unit,
         per=unit if match["per"] else None,
+        scale=SUFFIXES.get(match["scale"]),
     )
     sign = "-" if signs and signs != ["+"] else ""
     power = int(match["power"] or 0) - 2 * around.percent

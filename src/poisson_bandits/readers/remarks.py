@@ -8,11 +8,13 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from poisson_bandits.model.units import unit_named
 from poisson_bandits.readers.money import take_money
-from poisson_bandits.readers.units import ADVERBS, UNIT, unit_named
+from poisson_bandits.readers.units import ADVERBS, UNIT
 
-Kind = Literal["name", "share", "flow", "time", "rate", "word"]
-"""What a column holds. A flow is an amount per unit of time."""
+Kind = Literal["name", "share", "flow", "sum", "time", "rate", "word"]
+"""What a column holds. A flow is an amount per unit of time, and a sum is paid once."""
+MONEY = ("flow", "sum")
 
 PERIOD = rf"(?:(?:\b(?:per|each|every|an?) |/ ?)(?:{UNIT})|\b(?:{'|'.join(ADVERBS)}))\b"
 _PERCENT = r"%|\bper ?cent(?:age)?\b|\bpct\b"
@@ -30,18 +32,19 @@ _HARMLESS = (
     r"|(?:leave )?blank(?: (?:if|for) (?:none|known|unknown))?|if (?:any|known|applicable)|number"
     r"|our|my|your|an?|the|in|of|on|at|as|to|for|with|and|or|if|when|that|it|is"
 )
+_AMOUNT = (
+    r"(?:after|before|pre|post|net of).tax|(?:ex|excl|excluding|incl|including)\.? vat|net"
+    r"|gross|real|nominal|constant|prices|money|currency|amounts?|figures|values?|average|avg"
+    r"|(?:same )?units|utils|utility|points|score|lives|[dq]alys?|wellbys?|tonnes|saved|averted"
+    r"|(?:blank|default|usually)(?: ?= ?| is | means | )0|0 if (?:blank|none)|t?co2e?"
+    r"|arbitrary|unitless|incremental|extra|additional"
+)
 _OF_KIND = {
     "share": r"0 ?(?:-|to|\.\.) ?1(?:00)?|between 0 and 1|fraction|decimal"
     r"|proportion|(?:100|1) if known",
-    "flow": (
-        r"(?:after|before|pre|post|net of).tax|(?:ex|excl|excluding|incl|including)\.? vat|net"
-        r"|gross|real|nominal|constant|prices|money|currency|amounts?|figures|values?|flow"
-        r"|average|avg|recurring|ongoing|undiscounted"
-        r"|per (?:unit(?: of)? time|period)|steady.state|run.rate"
-        r"|(?:same )?units|utils|utility|points|score|lives|[dq]alys?|wellbys?|tonnes|saved|averted"
-        r"|(?:blank|default|usually)(?: ?= ?| is | means | )0|0 if (?:blank|none)|t?co2e?"
-        r"|arbitrary|unitless|incremental|extra|additional"
-    ),
+    "flow": rf"{_AMOUNT}|flow|recurring|ongoing|undiscounted|per (?:unit(?: of)? time|period)"
+    r"|steady.state|run.rate",
+    "sum": rf"{_AMOUNT}|total|one.?off|one.?time|once|up.?front|lump sum|all.in|fixed",
     "time": r"time|mean|average|avg|expected|typical|calendar|elapsed|total|never"
     r"|full attention|how long",
     "rate": r"rate|poisson|arrivals?|hazard|lambda|λ|events|signals|news|verdicts?|mean|average"
@@ -62,6 +65,10 @@ class Remark:
     strange: str = ""  # the words that are not understood
     nearby: frozenset[str] = frozenset()  # periods that a title gives for the payoffs
 
+    def __or__(self, other: "Remark") -> "Remark":
+        """This remark, with the other's word on whatever it leaves unsaid."""
+        return Remark(**{key: said or getattr(other, key) for key, said in vars(self).items()})
+
 
 def read_remark(text: str, kind: Kind, restating: str = "") -> Remark:
     """Read a remark in lower case. ``restating`` matches words that repeat the column's meaning."""
@@ -72,12 +79,12 @@ def read_remark(text: str, kind: Kind, restating: str = "") -> Remark:
     unclear = bool(re.search(rf"\d[ -]?(?:{UNIT})\b", re.sub(r"20\d\d", "", text)))
     text = re.sub(_ASIDE, " ", text)
     opening = re.match(rf"\W*(?:in )?(?:{_PERCENT})|\W*0 ?(?:-|to) ?100\b", text)
-    percent = bool(opening) and kind in ("share", "flow")
+    percent = bool(opening) and kind in ("share", *MONEY)
     if kind == "share" or (percent and not re.search(rf"(?:{_PERCENT}) of\b", text)):
         text = re.sub(_PERCENT, " ", text)
     units, text = _take_units(text, kind)
     currency = scale = None
-    if kind == "flow":
+    if kind in MONEY:
         currency, scale, text = take_money(text)
     text = " ".join(text.split())
     harmless = [restating, _OF_KIND[kind], _WITH_A_PERIOD if units else "", _HARMLESS]
@@ -95,7 +102,7 @@ def _take_units(text: str, kind: Kind) -> tuple[frozenset[str], str]:
     """A time is "in months" and a flow "per month". Either one in the other's place is strange."""
     if kind == "time":
         pattern = rf"(?<!per )\b(?:{UNIT})\b"
-    elif kind in ("flow", "rate"):
+    elif kind in ("rate", *MONEY):
         pattern = rf"(?:\b1 ?(?=/))?{PERIOD}|\b(?:year|yr|quarter|month|week|day)\b"
     else:
         return frozenset(), text

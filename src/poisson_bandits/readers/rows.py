@@ -1,91 +1,94 @@
-"""From rows and settings to a problem. Tables, TOML and typed text all pass through here."""
+"""From a table to a scenario, and the tables that need no file: grids, mappings and DataFrames."""
 
-import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import datetime
+import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from poisson_bandits.model.checks import InputError, unknown
+import numpy as np
+
+from poisson_bandits.model.checks import InputError, has_control_codes
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.text import listing
-from poisson_bandits.readers.cells import NO_REMARK, Faults, Row
-from poisson_bandits.readers.clock import Clock
-from poisson_bandits.readers.columns import PROJECTS
-from poisson_bandits.readers.header import Table
-from poisson_bandits.readers.headings import Stack
-from poisson_bandits.readers.projects import FILLS, by_field, read_projects, unknown_field
-from poisson_bandits.readers.settings import DISCOUNTS, read_settings, typed
+from poisson_bandits.readers.entries import table_entries
+from poisson_bandits.readers.faults import Faults
+from poisson_bandits.readers.header import Grid, Table, find_table, no_header
+from poisson_bandits.readers.headings import Stack, title_of
+from poisson_bandits.readers.layouts import PROJECTS
+from poisson_bandits.readers.quantities import as_quantity, plain
+from poisson_bandits.readers.renaming import Renaming
+from poisson_bandits.readers.scenario import Scenario
 from poisson_bandits.readers.tables import read_rows
+from poisson_bandits.readers.values import SLOTS
 
-_MOST_NAMED = 8
 
-
-def from_rows(rows: Iterable[Mapping[str, object]], **settings: Any) -> Problem:
-    """Build a problem from one mapping for each project, read as the rows of a table are.
+def from_rows(
+    rows: Iterable[Mapping[str, object]] | Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    **settings: Any,
+) -> Problem:
+    """Build a problem from a DataFrame, or from one mapping for each row, read as a table is.
 
     Keys are headings, such as ``"reward (per year)"``, and values are numbers or typed text.
-    Empty rows are skipped, and messages count rows from 1. The settings are those of ``load``.
+    Empty rows are skipped, and messages count rows from 1. The keywords are those of ``load``.
     """
-    records = list(enumerate(rows, 1))
-    header = list(dict.fromkeys(key for _, record in records for key in record))
-    lines = ((number, [record.get(key) for key in header]) for number, record in records)
+    rename = Renaming(columns)
+    header, lines = header_and_lines(rows)
+    if not header:
+        return Scenario((), {}, settings).reading.problem
+    stacks = [Stack("", str(text), "") for text in rename(header, PROJECTS)]
+    rename.check()
+    return table_scenario(Table(stacks, enumerate(lines, 1)), "", settings).reading.problem
+
+
+def from_grid(grid: Grid, *, columns: Mapping[str, str] | None = None, **settings: Any) -> Problem:
+    """Build a problem from the cells of a sheet, header included, exactly as from a file.
+
+    Bad cells raise ``FaultyInput``, whose ``faults`` give the row and the column of each.
+    """
+    lines, rename = [list(line) for line in grid], Renaming(columns)
+    if (table := find_table(lines, PROJECTS, rename)) is None:
+        raise no_header([lines], PROJECTS)
+    rename.check()
+    return table_scenario(table, "", settings).reading.problem
+
+
+def table_scenario(table: Table, separator: str, settings: Mapping[str, Any]) -> Scenario:
     faults = Faults()
-    stacks = [Stack("", str(key), "") for key in header]
-    cells = read_rows(Table(stacks, lines), PROJECTS, faults) if header else {}
-    return assemble(cells, {}, settings, {}, faults)[0]
+    entries, remarks = table_entries(
+        read_rows(table, PROJECTS, faults, separator=separator), faults
+    )
+    for number, line in table.title:
+        word, _, rest = plain(":".join(str(text) for text in line if text)[:300]).partition(":")
+        key = word.replace(" ", "_")
+        is_setting = key in SLOTS or (key == "horizon" and as_quantity(rest.strip(": ")))
+        if is_setting and settings.get(key) is None:
+            flag = key.replace("_", "-")
+            remarks.append(f"Row {number} is not read: a table holds no settings. Give --{flag}.")
+    title = title_of(table.title, table.stacks)
+    own = {"title": title} if title and not has_control_codes(title) else {}
+    return Scenario(entries, own, settings, faults, remarks)
 
 
-def assemble(
-    rows: Mapping[str, Row],
-    own: Mapping[str, object],
-    overrides: Mapping[str, object],
-    changes: Mapping[str, object],
-    faults: Faults,
-) -> tuple[Problem, Clock]:
-    """The problem and its clock, from a file's rows, its ``own`` settings and the overrides."""
-    if not rows:
-        faults.check()
-        raise InputError("There are no projects. Give a row, or a [[projects]] table, for each.")
-    filled = {where: by_field(row, faults) for where, row in rows.items()}
-    overrides = dict(overrides)
-    if not changes.keys().isdisjoint(DISCOUNTS):  # either form replaces the other
-        overrides |= dict.fromkeys(DISCOUNTS)
-    for key, value in changes.items():
-        if "." in key:
-            with faults.within(key):
-                _change(rows, filled, key, value)
-        else:
-            overrides[key] = value
-    cells = [cell for row in filled.values() for cell in row.values()]
-    notes = [*_ignored(faults.ignored), *_held(filled.values(), changes)]
-    settings, clock = read_settings(own, overrides, cells, faults, notes)
-    projects = read_projects(filled, clock, faults)
-    faults.check()
-    return Problem(projects, **settings), clock
+def header_and_lines(rows: Any) -> tuple[list[str], Iterable[list[object]]]:
+    """The headings and the values of a DataFrame, or of mappings. What is missing is None."""
+    lines: Iterable[Iterable[object]]
+    if hasattr(rows, "notna") and hasattr(rows, "columns"):
+        indexed = any(name is not None and name not in rows.columns for name in rows.index.names)
+        frame = rows.reset_index() if indexed else rows
+        keys, lines = frame.columns, frame.astype(object).where(frame.notna(), None).to_numpy()
+    else:
+        records = list(rows) if isinstance(rows, Iterable) else [rows]
+        if not all(isinstance(record, Mapping) for record in records):
+            raise InputError("Give a DataFrame, or a list with a dict of headings for each row.")
+        keys = dict.fromkeys(key for record in records for key in record)
+        lines = (map(record.get, keys) for record in records)
+    header = [" ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in keys]
+    return header, ([*map(_as_typed, line)] for line in lines)
 
 
-def _ignored(headings: Sequence[str]) -> Iterator[str]:
-    if headings:
-        more = [f"{len(headings) - _MOST_NAMED} more"] * (len(headings) > _MOST_NAMED)
-        yield f"Columns ignored: {listing([*headings[:_MOST_NAMED], *more])}."
-
-
-def _held(rows: Iterable[Row], changes: Mapping[str, object]) -> Iterator[str]:
-    """What stays put when a change moves a project whose expected reward is given."""
-    for row in rows:
-        if "name" in row and "reward" in row and row["reward"].field == "expected_reward":
-            name = row["name"].value
-            if any(f"{name}.{field}" in changes for field in ("prior", "log_odds", "bad_reward")):
-                yield f"The expected reward of {name} is held, so its payoff if good moves."
-
-
-def _change(rows: Mapping[str, Row], filled: Mapping[str, Row], key: str, value: object) -> None:
-    """Put a value in the place of a project's cell, under the units of that cell's heading."""
-    name, _, field = unicodedata.normalize("NFC", key).rpartition(".")
-    places = {str(row["name"].value): where for where, row in rows.items() if "name" in row}
-    if name not in places:
-        raise unknown("project", name, places)
-    if field not in FILLS:
-        raise unknown_field("field", field)
-    old = rows[places[name]].get(field)
-    remark = old.remark if old and field != "prior" else NO_REMARK
-    filled[places[name]].update(dict.fromkeys(FILLS[field], typed(value, field, key, remark)))
+def _as_typed(value: object) -> object:
+    if isinstance(value, datetime.timedelta):
+        return f"{value / datetime.timedelta(days=1):f} days"
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and math.isnan(value) else value

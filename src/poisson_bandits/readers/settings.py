@@ -1,23 +1,34 @@
 """The settings of a scenario: a file's own, overridden by keywords."""
 
-import math
+import unicodedata
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from poisson_bandits.model.checks import InputError, label, unknown
-from poisson_bandits.model.keys import SETTINGS
-from poisson_bandits.readers.cells import NO_REMARK, Cell, Faults
+from poisson_bandits.model.forms import continuous_rate
+from poisson_bandits.model.keys import PROBLEM_KEYS
+from poisson_bandits.model.ranges import Range
+from poisson_bandits.model.units import SECONDS, unit_named
+from poisson_bandits.readers.cells import Cell, Row, typed
 from poisson_bandits.readers.clock import Clock, choose_clock
-from poisson_bandits.readers.remarks import Remark
-from poisson_bandits.readers.units import SECONDS, convert, option, unit_named
+from poisson_bandits.readers.faults import Faults
+from poisson_bandits.readers.purse import choose_purse
+from poisson_bandits.readers.quantities import Quantity
+from poisson_bandits.readers.ranges import ranged, typed_row, without_end
+from poisson_bandits.readers.units import option
+from poisson_bandits.readers.values import SLOTS, Units, discount
 
-KEYS = (*SETTINGS, "annual_discount")
+KEYS = tuple(key for key in PROBLEM_KEYS if key != "remarks")
 DISCOUNTS = ("discount_rate", "annual_discount")
+NUMBERS = (*DISCOUNTS, "entanglement", "horizon", *SLOTS)
+_TEXTS = ("time_unit", "money_unit", "title", "note")
 
 
-def typed(value: object, field: str, where: str, remark: Remark = NO_REMARK) -> Cell:
-    """A value from TOML, an option or a keyword, where a point is always the decimal mark."""
-    return Cell(value, field, where, remark, None if "," in str(value) else ".")
+class Settings(NamedTuple):
+    keywords: dict[str, Any]  # for Problem
+    ranges: dict[str, Range]
+    units: Units
+    typed: Row  # the cells that came from outside the file
 
 
 def read_settings(
@@ -25,69 +36,81 @@ def read_settings(
     overrides: Mapping[str, object],
     cells: Sequence[Cell],
     faults: Faults,
-    notes: Sequence[str] = (),
-) -> tuple[dict[str, Any], Clock]:
-    """The keywords for ``Problem``, and the clock by which to read the projects' ``cells``."""
+) -> Settings:
+    """The settings, and the units by which to read the projects' ``cells``."""
     for key in overrides:
-        if key not in KEYS:
-            raise unknown("setting", key, KEYS)
-    given = {key: value for key, value in overrides.items() if value is not None and value != ""}
-    merged: dict[str, Any] = {**own, **given}
-    if "time_unit" in merged:
-        label(merged["time_unit"], "time_unit")
+        if key not in (*KEYS, "running"):
+            raise unknown("setting", key, (*KEYS, "running"))
+    given = {key: value for key, value in overrides.items() if value is not None and str(value)}
+    merged: dict[str, Any] = {key: x for key, x in {**own, **given}.items() if str(x)}
+    keywords = {key: label(merged[key], key) for key in _TEXTS if key in merged}
     if "time_unit" in given:
-        merged["time_unit"] = unit_named(merged["time_unit"]) or merged["time_unit"]
-    asked = unit_named(merged.get("time_unit"))
-    own_unit = unit_named(str(own.get("time_unit")))
+        keywords["time_unit"] = unit_named(keywords["time_unit"]) or keywords["time_unit"]
+    asked, own_unit = unit_named(keywords.get("time_unit")), unit_named(str(own.get("time_unit")))
 
+    outside = _numbers(given, faults)
     overridden = not given.keys().isdisjoint(DISCOUNTS)
-    discount = _discount(given if overridden else own, faults)
-    if discount is None:
-        # Any unit will do to check the cells for their other faults.
-        return {}, Clock("year", "year", "year", "year")
-    rate, per = discount
-    per = per or (asked if overridden else own_unit or asked)
-    if per and not asked and "time_unit" in merged:
-        raise InputError(
-            f"time_unit is {merged['time_unit']!r}, which cannot be converted to or from {per}s. "
-            f"Choose from {', '.join(SECONDS)}."
-        )
-    clock = choose_clock(cells, per, own_unit, asked)
+    replaced = {*given, *DISCOUNTS * overridden}
+    inside = _numbers({k: x for k, x in own.items() if without_end(k)[0] not in replaced}, faults)
+    numbers = inside | outside
+    clock = Clock("year", "year", "year", "year")  # any will do to find the cells' other faults
+    if rate := _discount(numbers, faults):
+        per = rate.per or (asked if overridden else own_unit or asked)
+        if per and not asked and "time_unit" in keywords:
+            raise InputError(
+                f"time_unit is {keywords['time_unit']!r}, which cannot be converted to or from "
+                f"{per}s. Choose from {', '.join(SECONDS)}."
+            )
+        timed = [*cells, *numbers.values()]
+        clock = choose_clock(timed, Quantity(rate.value, per=per), own_unit, asked)
+    units = Units(clock, choose_purse(cells, keywords.get("money_unit"), faults))
 
-    entanglement = 0.0
-    if "entanglement" in merged:
-        cell = typed(merged["entanglement"], "entanglement", "entanglement")
-        with faults.reading(cell):
-            entanglement = cell.share()
-    note = label(merged["note"], "note") if merged.get("note", "") != "" else None
-    return {
-        "discount_rate": convert(rate, per, clock.unit, rate=True),
-        "entanglement": entanglement,
-        "time_unit": merged.get("time_unit", clock.unit),
-        "note": " ".join(filter(None, [note, clock.conversion_note(cells), *notes])) or None,
-    }, clock
+    values, ranges = units.read(inside, faults)
+    typed_values, typed_ranges = units.as_printed().read(outside, faults)
+    values |= typed_values
+    if "annual_discount" in values and rate:
+        values["discount_rate"] = continuous_rate(values.pop("annual_discount"), clock.unit)
+    if "correlations" in merged:
+        values["correlations"] = _correlations(merged["correlations"], units, ranges, faults)
+    labels = {"time_unit": clock.unit, "money_unit": units.purse.label}
+    return Settings(labels | keywords | values, ranges | typed_ranges, units, outside)
 
 
-def _discount(source: Mapping[str, object], faults: Faults) -> tuple[float, str | None] | None:
-    """The continuous rate, and what it is per if it says so."""
-    keys = [key for key in DISCOUNTS if key in source]
+def _numbers(source: Mapping[str, object], faults: Faults) -> Row:
+    return typed_row({k: x for k, x in source.items() if without_end(k)[0] in NUMBERS}, "", faults)
+
+
+def _discount(numbers: Row, faults: Faults) -> Quantity | None:
+    keys = [key for key in DISCOUNTS if key in numbers]
     if len(keys) != 1:
         faults.add(
             f"The discount is {'given twice' if keys else 'missing'}. Give either "
             f"{option('annual_discount', '8%')} or the continuous "
-            f"{option('discount_rate', '0.08/year')}."
+            f"{option('discount_rate', '0.08/year')}.",
+            field="annual_discount",
         )
         return None
-    cell = typed(source[keys[0]], keys[0], keys[0])
-    with faults.reading(cell):
-        found = cell.quantity()
-        if found.value <= 0 or found.currency or found.unit:
-            raise InputError("is not a rate above 0. Give one such as 0.05 or 5%.")
-        if cell.field == "discount_rate":
-            return found.value, found.per
-        if found.per not in (None, "year"):
-            raise InputError("is not per year. Give it as discount_rate, or per year.")
-        if found.value >= 1 and not found.percent:
-            raise InputError(f"would be {100 * found.value:g}% a year. Write {found.value:g}%.")
-        return math.log1p(found.value), "year"
+    with faults.reading(cell := numbers[keys[0]]):
+        if cell.zero and "horizon" not in numbers:
+            raise InputError(
+                "needs a horizon, since an endless future would have no finite value. Give a rate "
+                'above 0, such as 5%, or --horizon "10 years" (horizon="10 years").'
+            )
+        return discount(cell)
     return None
+
+
+def _correlations(given: Any, units: Units, ranges: dict[str, Range], faults: Faults) -> list[Any]:
+    rows = [[*pair, given[pair]] for pair in given] if isinstance(given, Mapping) else given
+    found = []
+    for row in rows if isinstance(rows, list | tuple) else [None]:
+        if not (isinstance(row, list | tuple) and len(row) == 3):
+            raise InputError(f'correlations is {given!r}. Give a list like [["A", "B", 0.4]].')
+        first, second = (unicodedata.normalize("NFC", str(name)) for name in row[:2])
+        cell = typed(row[2], "correlation", f"The correlation of {first!r} and {second!r}")
+        values, ends = units.read(
+            {f"{first}.{second}.correlation": ranged(cell, {}, faults)}, faults
+        )
+        found += [(first, second, value) for value in values.values()]
+        ranges |= ends
+    return found

@@ -88,5 +88,6 @@ def _value(value: object) -> object:
     if isinstance(value, calamine.CellError):
         return Unreadable.error(value.value)
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        return Unreadable(f"the cell holds a date or clock time, {value}. Format it as text.")
+        reason = f"the cell holds a date or clock time, {value}. Give a number, or text."
+        return Unreadable(reason, value if isinstance(value, datetime.date) else None)
     return int(value) if type(value) is float and abs(value) < 1e15 and value % 1 == 0 else value
