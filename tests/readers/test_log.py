@@ -43,7 +43,7 @@ def test_an_unknown_column_may_be_a_missing_one(replan):
         (f"{WORMS};1;1;bad", "the verdict is bad, but Row 2 .* says good"),
         (f"{NETS};1;1;good", "good_rate is 0"),
         (f"{NETS};1;1;maybe", "column verdict"),
-        (f"{NETS};1;50;", "column share"),
+        (f"{NETS};1;50;", "column .share"),
         (f"{NETS};1;;", "share is missing"),
         (f"{NETS};-1;1;", "column duration"),
         (f"{NETS};never;0;", "column duration"),

@@ -89,7 +89,7 @@ class Advice(Result):
     @property
     def headline(self) -> str:
         """What to do today, in one sentence."""
-        return str(self.solution._shown_as("headline"))
+        return str(self.solution._shown_as("text.solvers.headline"))
 
     def to_dict(self) -> dict[str, Any]:
         """The keys of the solution's ``to_dict``, and the rest under ``"advice"``."""

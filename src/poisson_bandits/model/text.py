@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+_TOLD = {"good": "is good", "bad": "is bad", "pass": "passes", "fail": "fails"}
+
 
 def figure(value: float, digits: int = 4) -> str:
     """A number to that many significant digits, with no exponent at everyday sizes."""
@@ -46,3 +48,8 @@ def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:
     """Rows as left-aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(indent + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def told(name: str, news: str) -> str:
+    """Such as "A is good" or "A passes"."""
+    return f"{name} {_TOLD[news]}"

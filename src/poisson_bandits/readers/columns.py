@@ -59,6 +59,7 @@ class Layout:
     expected: tuple[str, ...] = ()
     # Given the rows that each column fills, the columns that cannot be meant as they are here.
     idle: Callable[[Mapping[str, set[int]]], set[str]] = lambda _: set()
+    has_ranges: bool = False
     rival: "Layout | None" = None  # a kind of table that may look like this one
 
     def lacking(self, found: Collection[str]) -> list[str]:

@@ -19,8 +19,8 @@ from poisson_bandits.readers.quantities import as_quantity
 from poisson_bandits.readers.ranges import typed_row, without_end
 from poisson_bandits.readers.settings import KEYS
 
-_ROMAN = {numeral: k for k, numeral in enumerate(("i", "ii", "iii", "iv", "v", "vi"), 1)}
-_NUMBERED = re.compile(rf"(|[a-z]+) ?((?<![a-z])(?:{'|'.join(_ROMAN)})|[0-9]{{1,3}})([ab]?)")
+ROMAN = {numeral: k for k, numeral in enumerate(("i", "ii", "iii", "iv", "v", "vi"), 1)}
+_NUMBERED = re.compile(rf"(|[a-z]+) ?((?<![a-z])(?:{'|'.join(ROMAN)})|[0-9]{{1,3}})([ab]?)")
 
 
 @dataclass
@@ -125,7 +125,7 @@ def _sort_studies(entry: Entry, faults: Faults) -> bool:
     }
     if len(numbered) < len(entry.studies) or len({found[1] for found in numbered.values()}) != 1:
         return False
-    ranks = {where: (_ROMAN.get(m[2]) or int(m[2]), m[3]) for where, m in numbered.items()}
+    ranks = {where: (ROMAN.get(m[2]) or int(m[2]), m[3]) for where, m in numbered.items()}
     entry.studies = {where: entry.studies[where] for where in sorted(ranks, key=ranks.__getitem__)}
     return list(entry.studies) != list(ranks)
 

@@ -232,7 +232,7 @@ def _known(stacks: Sequence[Stack], layout: Layout) -> dict[int, Heading]:
 
 def _part(stack: Stack, layout: Layout) -> Heading | None:
     """A heading such as "prior low" or "reward (best guess)", read without those words."""
-    for place in ("below", "head"):
+    for place in ("below", "head") if layout.has_ranges else ():
         text = plain(getattr(stack, place)[:300]).replace("_", " ")
         if found := _END.search(text) or _BEST.search(text):
             rest = re.sub(r"\(\W*\)", "", text[: found.start()] + text[found.end() :]).strip(

@@ -263,6 +263,7 @@ PROJECTS = Layout(
     most_rows=MAX_PROJECTS * MAX_STUDIES,
     rows_are="options",
     idle=_beside_the_point,
+    has_ranges=True,
 )
 
 _DATE = r"date|actual|planned|expected|due|[dmy]{1,4}|iso|study|trial|blank|under way|ongoing"

@@ -26,14 +26,8 @@ _KINDS = {
     "good": ("good", "pass", "passed", "success", "successful", "positive"),
     "bad": ("bad", "fail", "failed", "failure", "unsuccessful", "negative"),
     "open": (
-        "none",
-        "no news",
-        "under way",
-        "underway",
-        "ongoing",
-        "in progress",
-        "pending",
-        "started",
+        *("none", "no news", "under way", "underway"),
+        *("ongoing", "in progress", "pending", "started"),
     ),
     "dropped": ("dropped", "abandoned", "cancelled", "canceled"),
     "launched": ("launched", "launch"),
@@ -88,9 +82,9 @@ def read_log(table: Table, separator: str) -> Log:
     return Log(rows, faults.ignored)
 
 
-def read_verdict(cell: Cell | None, faults: Faults) -> str:
+def _kind(cell: Cell | None, faults: Faults) -> str:
     """A key of ``_KINDS``."""
-    if cell is not None and not cell.blank:
+    if cell:
         with faults.reading(cell):
             if (word := cell.word.removesuffix(".")) not in _KIND_OF:
                 raise InputError(
@@ -107,67 +101,60 @@ def read_events(
     """The events of the rows that have no fault."""
     order = shared_order({row[k].value for row in log.rows.values() for k in _DATES if k in row})
 
-    def ago(cell: Cell, *, past: bool = True) -> float | None:
-        if isinstance(cell.value, Unreadable) and cell.value.date:
+    def ago(cell: Cell | None, *, past: bool = True) -> float | None:
+        if cell and isinstance(cell.value, Unreadable) and cell.value.date:
             cell = replace(cell, value=str(cell.value.date))
-        with faults.reading(cell):
-            days = (today - read_date(cell.value, order)).days
-            if days < 0 and past:
-                raise InputError(
-                    f"is after today, {today}. Log only what has happened, or give --today."
-                )
-            return convert(days, "day", clock.unit)
+        if cell:
+            with faults.reading(cell):
+                if (days := (today - read_date(cell.value, order)).days) < 0 and past:
+                    raise InputError(
+                        f"is after today, {today}. Log only what has happened, or give --today."
+                    )
+                return convert(days, "day", clock.unit)
         return None
 
     for where, cells in log.rows.items():
         before, row = faults.count, {key: cell for key, cell in cells.items() if not cell.blank}
-        kind, project = read_verdict(row.get("verdict"), faults), None
-        with faults.reading(cells["project"]):
-            name = cells["project"].text()
-            with faults.within(where, cells):
-                project = problem.project(name)
-        if project is None:
+        kind = _kind(row.get("verdict"), faults)
+        if (project := _project(where, cells, problem, faults)) is None:
             continue
-        event = Event(where, row, project, kind)
+        events = [event := Event(where, row, project, kind)]
         _read_amounts(event, clock, faults)
         # Where dates cannot matter they are not read, and so can be in any form.
         if not problem.terms <= CLASSIC or not (event.settles or "duration" in row):
-            starts = kind == "open" and project.studies
-            first = row.get("start") or (row.get("date") if starts else None)
-            last = row.get("end") or (None if starts else row.get("date"))
-            event.start = ago(first) if first else None
-            event.end = ago(last, past=kind != "open") if last else None
-            if (
-                first
-                and last
-                and None not in (event.start, event.end)
-                and (event.end or 0) > (event.start or 0)
-            ):
-                faults.at(last, "the end is before the start. Check both dates.")
-        launch = None
-        if (cell := row.get("launched")) and cell.word not in NO and kind != "launched":
-            when = event.end if cell.word in YES else ago(cell)
-            launch = Event(where, row, project, "launched", end=when)
-            if kind == "open" and row.keys() <= {"project", "launched"}:
-                event, launch = launch, None
-        if (
-            event.kind == "launched"
-            and event.start is not None
-            and event.end not in (None, event.start)
-        ):
-            launch = Event(where, row, project, "launched", end=event.start)
-            event.kind = "retired"
-        if faults.count == before and event.kind not in OF_RUNNING and not project.studies:
+            dates = {
+                "start" if kind == "open" and project.studies else "end": row.get("date"),
+                **row,
+            }
+            event.start, event.end = (
+                ago(dates.get("start")),
+                ago(dates.get("end"), past=kind != "open"),
+            )
+            if event.start is not None and event.end is not None and event.end > event.start:
+                faults.at(row.get("end") or row["date"], "it is before the start. Check both.")
+            if (cell := row.get("launched")) and cell.word not in NO:
+                when = event.end if cell.word in YES else ago(cell)
+                launch = Event(where, row, project, "launched", end=when)
+                events = [launch] if row.keys() <= {"project", "launched"} else [event, launch]
+        if faults.count == before and events[0].kind not in OF_RUNNING and not project.studies:
             _check_attention(event, cells, log, faults)
         if faults.count == before:
-            yield from filter(None, [event, launch])
+            yield from events
+
+
+def _project(where: str, cells: Row, problem: Problem, faults: Faults) -> Project | None:
+    with faults.reading(cells["project"]):
+        name = cells["project"].text()
+        with faults.within(where, cells):
+            return problem.project(name)
+    return None
 
 
 def _read_amounts(event: Event, clock: Clock, faults: Faults) -> None:
     row = event.row
     if cell := row.get("duration"):
         with faults.reading(cell):
-            if (time := clock.duration(cell)) == math.inf or cell.ends:
+            if (time := clock.duration(cell)) == math.inf:
                 raise InputError("is not a time that has passed. Write it like '6 months'.")
             event.duration = time
     if cell := row.get("share"):

@@ -29,7 +29,6 @@ class _Course:
     signals: Counter[str] = field(default_factory=Counter)
     results: list[str] = field(default_factory=list)
     under_way: Event | None = None
-    dropped: bool = False
     elapsed: float = 0.0  # the least time that all this has taken
 
 
@@ -41,7 +40,7 @@ def after_log(problem: Problem, log: Log, clock: Clock, calendar: Calendar) -> P
         if event.kind not in OF_RUNNING:
             learning[event.project.name].append(event)
     courses = {
-        name: (_studies if own[0].project.studies else _news)(own, clock.unit, faults)
+        name: _studies(own, clock.unit, faults) if own[0].project.studies else _news(own, faults)
         for name, own in learning.items()
     }
     faults.check()
@@ -66,8 +65,8 @@ def after_log(problem: Problem, log: Log, clock: Clock, calendar: Calendar) -> P
         results={name: course.results for name, course in courses.items()},
         under_way=under_way,
         elapsed=elapsed,
-        running=_running(problem, events, courses),
     )
+    left = left.replace(_running(left, events, faults))
     remarks = [*problem.remarks, *ignored_note(log.ignored, "of the log ")]
     if ages or calendar.since:
         how = " For another date, give --today." * calendar.real
@@ -86,7 +85,7 @@ def after_log(problem: Problem, log: Log, clock: Clock, calendar: Calendar) -> P
     return left.replace({"remarks": remarks})
 
 
-def _news(events: Sequence[Event], _unit: str | None, faults: Faults) -> _Course:
+def _news(events: Sequence[Event], faults: Faults) -> _Course:
     """Random news, whose order does not matter."""
     course, project = _Course(), events[0].project
     conclusive: dict[str, str] = {}
@@ -136,7 +135,6 @@ def _studies(events: Sequence[Event], unit: str | None, faults: Faults) -> _Cour
             if event.kind == "open" and course.under_way:
                 raise InputError(f"{course.under_way.where} has its study under way too. Keep one.")
             started, course.under_way = course.under_way, event if event.kind == "open" else None
-            course.dropped = event.kind == "dropped"
             if event.kind in ("good", "bad"):
                 study = project.studies[0]
                 length = (
@@ -194,27 +192,26 @@ def _rescheduled(problem: Problem, courses: dict[str, _Course]) -> Problem:
     return problem.replace(changes) if changes else problem
 
 
-def _running(problem: Problem, events: Sequence[Event], courses: dict[str, _Course]) -> list[str]:
+def _running(left: Problem, events: Sequence[Event], faults: Faults) -> dict[str, bool]:
     """With one slot a launch replaces what ran. A pilot that is under way has been launched."""
     moves = [event for event in events if event.kind in OF_RUNNING]
     if all(event.ago is not None for event in moves):
         moves.sort(key=lambda event: (-(event.ago or 0.0), event.kind == "launched"))
-    steps = [(event.project.name, event.kind) for event in moves]
-    for name, course in courses.items():
-        project = problem.project(name)
-        if (
-            course.under_way
-            and not project.needs_proof
-            and (project.studies[len(course.results)].pilot or problem.entanglement)
-        ):
-            steps.append((name, "launched"))
-    running = {p.name for p in problem.projects if p.running}
-    for name, kind in steps:
-        if kind == "retired":
-            running.discard(name)
-        else:
-            running = {name} if problem.run_slots == 1 else running | {name}
-    return sorted(running)
+    for event in moves:
+        with faults.within(event.where, event.row):
+            if event.kind == "launched" and not left.project(event.project.name).runnable:
+                raise InputError("it needs proof before a launch. Log each result that gave it.")
+    faults.check()
+    steps = [(event.project.name, event.kind == "launched") for event in moves]
+    for p in left.projects:
+        under_way = p.studies and p.studies[0].elapsed is not None
+        if under_way and p.runnable and (p.studies[0].pilot or left.entanglement):
+            steps.append((p.name, True))
+    running = {p.name: p.running for p in left.projects}
+    for name, launched in steps:
+        running = dict.fromkeys(running, False) if launched and left.run_slots == 1 else running
+        running[name] = launched
+    return {f"{name}.running": flag for name, flag in running.items()}
 
 
 def _told(old: Project, left: Problem, course: _Course | None, clock: Clock) -> str | None:

@@ -80,7 +80,9 @@ def header_and_lines(rows: Any) -> tuple[list[str], Iterable[list[object]]]:
     else:
         records = list(rows) if isinstance(rows, Iterable) else [rows]
         if not all(isinstance(record, Mapping) for record in records):
-            raise InputError("Give a DataFrame, or a list with a dict of headings for each row.")
+            raise InputError(
+                "Give a DataFrame, or a list of rows, each a dict from headings to values."
+            )
         keys = dict.fromkeys(key for record in records for key in record)
         lines = (map(record.get, keys) for record in records)
     header = [" ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in keys]

@@ -79,12 +79,12 @@ def read_rows(
                 number,
                 k + 1,
             )
-        rows[where] = {
-            column.name: cells[""]
-            if column.kind in ("name", "word")
-            else ranged(cells.pop(""), cells, faults)
-            for column, cells in parts.items()
-        }
+        rows[where] = {}
+        for column, cells in parts.items():
+            cell, numeric = cells.pop(""), column.kind not in ("name", "word")
+            rows[where][column.name] = (
+                ranged(cell, cells, faults) if numeric and layout.has_ranges else cell
+            )
     return rows
 
 

@@ -15,7 +15,7 @@ from poisson_bandits.model.arrays import Record
 from poisson_bandits.model.odds import annuity, expected_payoff
 from poisson_bandits.solvers.tree.clock import NEVER
 from poisson_bandits.solvers.tree.space import GONE, Space, usable
-from poisson_bandits.solvers.tree.stack import HOLD, Stack
+from poisson_bandits.solvers.tree.stack import Stack
 
 _GOOD, _BAD, _PAYOFF, _PICKED = range(4)
 
@@ -137,7 +137,7 @@ def _list_holds(
             forced = studies & pilots
             run = _filled(space, stack, frame.running | forced, free)
         if run >= 0:
-            _offer(stack, frame, run, studies, HOLD, False)
+            _offer(stack, frame, run, studies, NEVER, False)
         elif count:  # more pilots cannot help
             z = size
         while True:  # the next set: add a later study, or else replace the last one
@@ -165,7 +165,7 @@ def appraise(
     The discount is 0 if nothing follows.
     """
     frame, model, size = stack.frames[d], space.model, len(space.entries)
-    lapse, ending, costs = next_date - frame.date, 0, 0.0
+    lapse, ending, costs = min(next_date - frame.date, choice.lapse), 0, 0.0
     for z in range(size):
         if choice.studies >> z & 1:
             node, left = space.nodes[stack.nodes[d, z]], stack.left[d, z]

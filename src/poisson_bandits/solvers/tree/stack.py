@@ -32,14 +32,13 @@ CHOICE = np.dtype(
     [
         ("run", np.int64),
         ("studies", np.int64),
-        ("lapse", np.int64),  # the ticks until the next decision; 0 for a step within this one
+        ("lapse", np.int64),  # the most ticks until the next decision; 0 for a step within this one
         ("value", np.float64),
         ("launching", bool),
     ],
     align=True,
 )
 """A decision is made in steps: drop a study or stop a project, launch one, and then hold."""
-HOLD = -1  # the lapse of a choice that holds, until it has been found
 
 EDGE = np.dtype(
     [

@@ -9,7 +9,7 @@ from poisson_bandits.model.text import duration, figure, listing, plural, with_e
 from poisson_bandits.policies.action import Move
 
 # A short time reads better in the next unit down: that unit, and how many of it make one.
-_FINER = {
+FINER = {
     "decade": ("year", 10.0),
     "year": ("month", 12.0),
     "quarter": ("month", 3.0),
@@ -29,13 +29,13 @@ _IN_A_YEAR = {
 }
 
 
-def _singular(unit: str | None) -> str:
+def singular(unit: str | None) -> str:
     return (unit or "").lower().removesuffix("s")
 
 
 def _handy(time: float, unit: str | None, below: float) -> tuple[float, str | None]:
     """A time in the first unit down in which it is not small."""
-    while step := _FINER.get(_singular(unit)):
+    while step := FINER.get(singular(unit)):
         if not 0 < time < (1 if step[0] == "week" else below) * (1 - 1e-9):
             break
         time, unit = time * step[1], step[0]
@@ -126,7 +126,7 @@ def gain(value: float, error: float, digits: int = 3) -> str:
 
 def discount_in_parts(rate: float, unit: str | None) -> tuple[float, str]:
     """A continuous rate, compounded yearly if the unit allows, and the words that follow it."""
-    yearly = rate * _IN_A_YEAR.get(_singular(unit), math.inf)
+    yearly = rate * _IN_A_YEAR.get(singular(unit), math.inf)
     if yearly < 5:
         return 100 * math.expm1(yearly), "% a year"
     return rate, f" per {unit}" if unit else ""
