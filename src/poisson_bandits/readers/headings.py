@@ -158,8 +158,9 @@ def no_column(name: str, strangers: Sequence[str]) -> str:
         return f"No column is headed {name}. Add one." + f" {ONE_OFFS}" * bool(
             strangers and name == "reward"
         )
+    others = listing([*map(quoted, candidates)], "or")
     return (
-        f"No column is headed {name}. Add one, or rename {listing([*map(quoted, candidates)], 'or')}"
+        f"No column is headed {name}. Add one, or rename {others}"
         f', or say which holds it with --column "HEADING={name}" (columns= in Python).'
     )
 

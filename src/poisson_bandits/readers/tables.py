@@ -60,7 +60,7 @@ def read_rows(
         if headings[k].remark.percent and _has_bare_number_above_one(values[k][n] for n in lines)
     }
     width, shortest = len(table.stacks), min(map(len, lines.values()), default=0)
-    rows = {}
+    rows: dict[str, Row] = {}
     for number, line in lines.items():
         where = f"Row {number}" + (f" ({quoted(names[number])})" if names[number] else "")
         if separator and (fault := split_cell(line, width, shortest)):
