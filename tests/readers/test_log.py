@@ -30,8 +30,10 @@ def test_attention_is_full_without_a_share_column(replan):
 
 
 def test_an_unknown_column_may_be_a_missing_one(replan):
-    with pytest.raises(InputError, match=r"headed verdict\. Add one, or rename 'outcome'"):
-        replan(f"{NETS};3;1;bad", header="project;duration;share;outcome")
+    with pytest.raises(InputError, match=r"headed verdict\. Add one, or rename 'finding'"):
+        replan(f"{NETS};3;1;bad", header="project;duration;share;finding")
+    with pytest.raises(InputError, match=r"headed share\. Add one, or rename 'effort'"):
+        replan(f"{NETS};3;1;bad", header="project;duration;effort;verdict")
 
 
 @pytest.mark.parametrize(
@@ -41,7 +43,7 @@ def test_an_unknown_column_may_be_a_missing_one(replan):
         (f"{WORMS};1;1;bad", "the verdict is bad, but Row 2 .* says good"),
         (f"{NETS};1;1;good", "good_rate is 0"),
         (f"{NETS};1;1;maybe", "column verdict"),
-        (f"{NETS};1;50;", "column share"),
+        (f"{NETS};1;50;", "column .share"),
         (f"{NETS};1;;", "share is missing"),
         (f"{NETS};-1;1;", "column duration"),
         (f"{NETS};never;0;", "column duration"),

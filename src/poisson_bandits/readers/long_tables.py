@@ -11,14 +11,15 @@ import numpy as np
 
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import LARGEST, InputError
-from poisson_bandits.readers.cells import NOTHING, Cell, Faults, tidy
+from poisson_bandits.model.units import SECONDS
+from poisson_bandits.readers.cells import NOTHING, Cell, tidy
 from poisson_bandits.readers.clock import Clock
 from poisson_bandits.readers.columns import Layout
+from poisson_bandits.readers.faults import Faults
 from poisson_bandits.readers.header import Line, Table
 from poisson_bandits.readers.headings import Heading, read_headings
 from poisson_bandits.readers.quantities import Formatted, as_quantity, plain, shared_decimal_mark
 from poisson_bandits.readers.tables import TOTALS, checked_headings, split_cell
-from poisson_bandits.readers.units import SECONDS
 
 _T = TypeVar("_T")
 _MOST_FAULTS = 20  # past these, the same slip is likely to be in every row
