@@ -12,6 +12,7 @@ from poisson_bandits.policies.action import Move
 from poisson_bandits.policies.tree import Node, likeliest_course
 from poisson_bandits.views.colours import colour
 from poisson_bandits.views.pictures import round_step
+from poisson_bandits.views.text.decisions import study_name
 from poisson_bandits.views.text.phrases import capital, chance, deadline
 from poisson_bandits.views.text.units import date, on_calendar
 
@@ -111,8 +112,7 @@ def _words(name: str, role: str, first: _Step, after: _Step | None, problem: Pro
         return f"runs{when}{until}"
     if not (first.node and after and after.node):
         return f"is studied{when}{until}"
-    own = problem.project(name).studies
-    study = first.node.start.get(name, "") if own[1:] or own[0].name else ""
+    study = study_name(name, first.node.start, problem)
     seen = sorted({outcome[name] for outcome in after.node.outcomes if name in outcome})
     result = " or ".join({"pass": "passes", "fail": "fails"}[each] for each in seen[::-1])
     return f"{study or 'the study'} {result or 'is dropped'} at {date(after.time, problem)}"

@@ -13,9 +13,8 @@ from poisson_bandits.solvers.solve import solved
 from poisson_bandits.views import pictures
 from poisson_bandits.views.calendar import calendar
 from poisson_bandits.views.text.advice import detail, summary
+from poisson_bandits.views.text.decisions import for_a_page
 from poisson_bandits.views.text.sensitivity import break_evens, shortcuts, steady, swing_ends
-
-_DEEPEST = 3  # results on, which is what fits across a page
 
 
 def report(
@@ -41,7 +40,7 @@ def report(
         problem, advice = solution.problem, advised(solution, small(varied.changes), threads)
         done(1.0)
 
-    depth = min(solution.tree().depth, _DEEPEST) if is_dated(problem) else 0
+    depth = for_a_page(solution).depth if is_dated(problem) else 0
     closing, run, today = detail(advice), advice.prospects, datetime.date.today()
     accuracy = closing["accuracy"]
     closing["accuracy"] = accuracy._replace(sentences=[*accuracy.sentences, shortcuts(varied)])

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from poisson_bandits.advice.advice import Advice, Estimate
+from poisson_bandits.advice.advice import Advice
 from poisson_bandits.advice.sensitivity import Sensitivity
+from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import is_dated
 from poisson_bandits.views.text import decisions, first_moves, news, reading, sensitivity
 from poisson_bandits.views.text.phrases import in_full, per, rounded, whole_percent
@@ -19,7 +20,7 @@ def describe(result: object) -> str:
     if not isinstance(result, Advice):
         return sensitivity.describe(result) if isinstance(result, Sensitivity) else repr(result)
     problem, tree = result.problem, Section("", ())
-    if is_dated(problem) and (shown := result.solution.tree()).depth > 1:
+    if is_dated(problem) and (shown := decisions.for_a_page(result.solution)).depth > 1:
         tree = decisions.outline(shown)._replace(title="The decision tree")
     parts = [
         Section("", problem.remarks),
@@ -69,21 +70,30 @@ def _worth(advice: Advice) -> Section:
         "The usual rule": advice.gain_over_the_usual_rule,
         "Investigating only what you run": advice.gain_over_investigating_what_you_run,
     }
+    if learning.value > learning.error:
+        rivals["No studies"] = learning
+    size = max(abs(earned.value), learning.value, problem.yardsticks.rounding)
     for way, gain in rivals.items():
         if gain is None or not gain.value + gain.error:
             continue
-        rival = advice.usual or Estimate(earned.value - gain.value, gain.error)
+        value = present(earned.value - gain.value, problem, gain.error)
+        if way == "No studies":
+            value = present(problem.never_learning, problem)
+        elif advice.usual:
+            value = present(advice.usual.value, problem, advice.usual.error)
         if gain.value + gain.error <= _SLIGHT * learning.value:
-            rows.append((way, "", "next to nothing"))
+            rows.append((way, value, "next to nothing" if gain.value > gain.error else "nothing"))
         elif gain.value > gain.error:
-            value = present(rival.value, problem, rival.error)
-            rows.append((way, value, margin(gain.value, problem, gain.error)))
-    if learning.value > learning.error:
-        gained = margin(learning.value, problem, learning.error)
-        rows.append(("No studies", present(problem.never_learning, problem), gained))
+            # A gain goes to the same decimal place as the values.
+            shorter = _magnitude(size, problem) - _magnitude(gain.value, problem)
+            rows.append((way, value, margin(gain.value, problem, gain.error, max(4 - shorter, 2))))
     if not rows[2:]:
         return Section(title, [f"Its present value is {worth}, the same as with no studies."])
     return Section(title, list(filter(None, [" ".join(_prospects(advice))])), rows)
+
+
+def _magnitude(flow: float, problem: Problem) -> int:
+    return math.floor(math.log10(problem.present_value(flow)))
 
 
 def _prospects(advice: Advice) -> Iterator[str]:

@@ -8,11 +8,13 @@ from collections.abc import Mapping
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import told
 from poisson_bandits.policies.tree import DecisionTree, Node
+from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.views.text.phrases import capital, chance, names
 from poisson_bandits.views.text.section import Section, columns
 from poisson_bandits.views.text.units import date, money
 
 _MOST_NEXT = 6
+_DEEPEST = 3  # results on, which is what fits across a page
 
 
 def results(node: Node) -> str:
@@ -48,7 +50,9 @@ def decision(node: Node, problem: Problem, *, first: bool = False) -> str:
         steps += [f"{'launch' if proved else 'run'} {names(node.launch)}"] * bool(node.launch)
     if node.drop:
         steps.append(f"drop {studies(node.drop, problem)}")
-    if node.start:
+    if len(node.start) == 1 and (*node.start,) == node.launch and not node.drop:
+        steps.append(f"start its {study_name(node.launch[0], node.start, problem) or 'study'}")
+    elif node.start:
         steps.append(f"start {studies(node.start, problem)}")
     if (going := [name for name in node.investigate if name not in node.start]) and (
         first or not steps
@@ -70,14 +74,19 @@ def decision(node: Node, problem: Problem, *, first: bool = False) -> str:
 def studies(given: Mapping[str, str], problem: Problem) -> str:
     """Such as "Phase I of A and B" or "the study of C", from the names of projects' studies."""
     by_name = defaultdict(list)
-    for project, study in given.items():
-        own = problem.project(project).studies
-        by_name[study if own[1:] or own[0].name else ""].append(project)
+    for project in given:
+        by_name[study_name(project, given, problem)].append(project)
     parts = (
         f"{study or ('the studies' if each[1:] else 'the study')} of {names(each)}"
         for study, each in by_name.items()
     )
     return " and ".join(parts)
+
+
+def study_name(project: str, given: Mapping[str, str], problem: Problem) -> str:
+    """Empty for a project's only study, unless it was given a name."""
+    own = problem.project(project).studies
+    return given.get(project, "") if own[1:] or own[0].name else ""
 
 
 def cause(node: Node, problem: Problem) -> str:
@@ -91,6 +100,10 @@ def worth(node: Node, problem: Problem) -> str:
 
 def step(node: Node, problem: Problem, *, first: bool = False) -> str:
     return capital(decision(node, problem, first=first))
+
+
+def for_a_page(solution: Solution) -> DecisionTree:
+    return solution.tree(min(solution.tree().depth, _DEEPEST))
 
 
 def next_results(tree: DecisionTree) -> Section:

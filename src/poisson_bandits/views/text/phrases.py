@@ -171,8 +171,13 @@ def difference(other: Move, today: Move, problem: Problem) -> str:
     """How a move departs from today's, such as "study A instead of B"."""
     dated = "studies" in problem.terms
     verbs = ["run", "study" if dated else "investigate"][: 1 + (dated or problem.entanglement < 1)]
+    changed = [
+        (v, new, old) for v, new, old in zip(verbs, other, today, strict=False) if new != old
+    ]
+    if changed and all(len(new) == len(old) == 1 for _, new, old in changed):
+        return " and ".join(f"{verb} {new[0]}" for verb, new, _ in changed) + " instead"
     parts = []
-    for verb, new, old in zip(verbs, other, today, strict=False):
+    for verb, new, old in changed:
         more, less = (names([n for n in a if n not in b]) for a, b in ((new, old), (old, new)))
         if more:
             parts.append(f"{verb} {more}" + (f" instead of {less}" if less else " too" * bool(old)))

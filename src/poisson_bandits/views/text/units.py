@@ -19,7 +19,7 @@ def with_unit(text: str, problem: Problem) -> str:
         return text
     if signed := re.fullmatch(r"([A-Z]{0,2}[^\w\s])\s?(\w*)", unit):
         scale = signed[2] if len(signed[2]) < 3 else f" {signed[2]}"
-        return _NUMBER.sub(lambda found: f"{found[1]}{signed[1]}{found[2]}{scale}", text)
+        return _NUMBER.sub(lambda n: f"{n[1]}{signed[1]}{n[2]}{scale * (n[2] != '0')}", text)
     return f"{text}{'' if unit in ('k', 'm', 'bn') else ' '}{unit}"
 
 
