@@ -22,6 +22,8 @@ def main() -> None:
         )
         checked += audit.checked
         failed += audit.failed
+        if (number + 1) % 50 == 0:
+            print(f"Up to problem {number}: {checked.total():,} claims, {failed.total()} failed")
         for note in audit.notes:
             print(f"Problem {number} ({audit.solution.method}), {note}", flush=True)
     print(f"Seed {options.seed}\n\n| Claim | Checked | Failed |\n|---|---|---|")

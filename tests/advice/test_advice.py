@@ -30,8 +30,9 @@ def test_the_giving_example():
     ]
     text = words(advice)
     assert f"If {NETS} proves bad, run {WORMS}" in text
-    assert "gains 5.57 over never learning (10.26), and 0.499 over investigating only" in text
-    assert "net present value of 403.6" in text
+    assert (
+        "This plan 403.6 Investigating only what you run 390.9 12.7 No studies 261.6 142.0" in text
+    )
     assert "The discount is 4% a year" in text
     assert giving.note in text
     assert not re.search(r"Poisson|\brate\b", text)
@@ -127,12 +128,12 @@ def test_a_plan_that_looks_nowhere_else_gains_nothing_by_it():
         problem(safe(10), risky(0.3, 30, good=1, bad=0, attention_cost=1000), r=0.1, alpha=0.5)
     )
     assert advice.gain_over_investigating_what_you_run.error == 0
-    assert "runner-up" not in words(advice)
+    assert "only what you run" not in words(advice)
 
 
 def test_an_equal_option_is_a_tie_and_not_dominated():
     text = words(pb.advise(problem(safe(3), safe(3))))
-    assert "as good to run B first." in text and "dominated" not in text
+    assert "Run B instead nothing: a tie" in text and "dominated" not in text
 
 
 def test_a_study_that_silence_does_not_settle_has_its_own_price():
@@ -182,10 +183,9 @@ def test_dropped_options_are_named_with_the_reason():
 
 
 def test_ties_runners_up_and_nothing_to_learn():
-    assert "A tie" in words(pb.advise(pb.load("example:twins")))
-    assert (
-        f"runner-up, {WORMS}, for the first 2.9 months would lose 0.10 in present value"
-        in words(pb.advise(pb.load("example:giving")))
+    assert "Investigate B instead nothing: a tie" in words(pb.advise(pb.load("example:twins")))
+    assert f"Investigate {WORMS} instead 2.9 months 0.10" in words(
+        pb.advise(pb.load("example:giving"))
     )
     assert "No verdict could change what you run" in words(pb.advise(problem(safe(10), safe(5))))
     assert "No study is worth its cost" in words(

@@ -25,7 +25,7 @@ def test_break_evens_against_closed_forms():
     assert result["B.prior"].above.run == ("B",)
     assert result["B.reward"].below.investigate == ()
     assert result["B.prior"].below is result["discount_rate"].above is None
-    assert "B: time to a good verdict." in str(result).partition("No break-even in range")[2]
+    assert "B: time to a good verdict." in str(result).partition("What would not change it")[2]
 
 
 @pytest.mark.parametrize("seed", [None, 1, 2, 3])
@@ -54,14 +54,17 @@ def test_the_tornado_holds_the_values_of_full_solves_widest_first():
     for time, value in zip(effect.swing, effect.values, strict=True):
         changed = pb.load("example:giving", changes={effect.input.key: time})
         assert value == pytest.approx(pb.solve(changed).value, abs=effect.error)
-    assert result.effects[0].input.key == f"{NETS}.reward"
+    assert [effect.input.key for effect in result.effects[:2]] == [
+        "discount_rate",
+        f"{NETS}.reward",
+    ]
 
 
 def test_a_tie_is_not_a_change():
     result = pb.sensitivity(pb.load("example:twins"))
     assert result.close_calls.investigate == ("B",)
     assert result["discount_rate"].below is result["discount_rate"].above is None
-    assert "past a point between" in str(result)
+    assert "up at all" in str(result)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -118,4 +121,16 @@ def test_the_plan_itself_changes_past_a_break_even(rows, key):
     for side, sign in sides:
         past = effect.input.set(given, side.value + sign * side.error)
         assert opening(past) != opening(given)
-    assert "payoffs if good and if bad are held" in " ".join(str(result).split())
+
+
+def test_what_is_held_is_said_only_to_those_who_gave_expected_rewards():
+    given = problem(safe(10), risky(0.4, 15, good=2, bad=0))
+    assert "are held" not in str(pb.sensitivity(given))
+    assert "are held" in str(pb.sensitivity(given.replace({"quoted": ["expected_reward"]})))
+
+
+def test_a_change_of_what_is_run_is_placed_exactly_among_many_options():
+    six = pb.load("example:giving-six")
+    found = pb.sensitivity(six)[f"{NETS}.prior"].below
+    runner_up = sorted(p.expected_reward for p in six.projects)[-2]
+    assert abs(found.value - runner_up / six.project(NETS).reward) <= found.error < 1e-4

@@ -1,4 +1,3 @@
-import base64
 from html.parser import HTMLParser
 
 import pytest
@@ -35,16 +34,12 @@ def hostile():
 def test_the_page_is_whole_and_keeps_text_as_text(hostile):
     seen = []
     page = Page(pb.report(hostile, title="<u>Title", progress=seen.append))
-    assert not page.tags & {"script", "b", "i", "u", "link"}
+    assert not page.tags & {"script", "b", "i", "u", "link", "img"}
     for text in (*NAMES, "<b>note</b>", "<u>Title", pb.advise(hostile).headline):
         assert text in page.text
-    for heading in ("What was read", "Timeline", "each ending", "Comparison", "Sensitivity"):
+    for heading in ("What was read", "while no news comes", "each ending", "What would change"):
         assert heading in page.text
-    images = [link.partition(";base64,") for link in page.links]
-    assert [kind for kind, _, _ in images] == ["data:image/svg+xml"] * 2
-    assert all(
-        b"<script" not in base64.b64decode(image).replace(b"&lt;", b"") for *_, image in images
-    )
+    assert not page.links
     assert seen == sorted(seen) and seen[-1] == 1
 
 
@@ -63,7 +58,7 @@ def test_the_tornado_draws_the_values_under_literal_names(hostile):
     [ax] = pb.plot_sensitivity(result).axes
     lower, higher = ax.containers
     ends = [bar.get_x() + bar.get_width() for bar in (lower[0], higher[0])]
-    assert ends == pytest.approx(result.effects[0].values)
+    assert ends == pytest.approx(result.effects[0].npv_changes)
     assert r"\$x\$: chance" in [label.get_text() for label in ax.get_yticklabels()]
     with pytest.raises(pb.InputError, match="sensitivity"):
         pb.plot_sensitivity(hostile)

@@ -14,6 +14,7 @@ _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found m
 _TRAILING = 0.5  # of the noise, which is itself some times the usual error
 _WIDENING = 3.0
 _DISAGREEMENT, _BY_LUCK = 1.0, 16.0  # set so that the audit of the advice finds no error too small
+_SURE = 1e-4  # of a step; how closely the end of an exact lead is found
 _EXACT = 1e-8  # of the stake; a rough preview with less noise is as good as a fine one
 
 
@@ -49,7 +50,7 @@ class Variation:
     """A problem as one input moves from ``start``, and the lead of a move along the way.
 
     A move counts as beaten once it trails by a good part of the preview's noise, so a tie is no
-    change.
+    change. ``sure`` is a further lead that is known exactly without a preview, if there is one.
     """
 
     def __init__(
@@ -58,7 +59,9 @@ class Variation:
         start: float,
         lead: Callable[[Preview], float],
         keep: Sequence[str] = (),
+        sure: Callable[[Problem], float] | None = None,
     ) -> None:
+        self._sure = sure
         self.start, self._variant, self._lead, self._keep = start, variant, lead, keep
         self._cap = variant(start).stake or 1.0  # for the lead of a move that has no rival
         self._looks: dict[tuple[float, bool], Look] = {}
@@ -74,11 +77,43 @@ class Variation:
 
     def crossing(self, end: float) -> float | None:
         """Roughly where the move is beaten on the way to a value, or None if it holds there."""
+        if lost := self._surely_lost([end]):
+            return lost.inner
         return self._root(self.start, end, False) if self._margin(end, False) < 0 else None
 
     def break_even(self, stops: Sequence[float]) -> BreakEven | None:
-        """The first on the way through ``stops``. Rough previews find it, and fine ones fix it."""
-        if not stops:
+        """The first on the way through ``stops``."""
+        if not (lost := self._surely_lost(stops)):
+            return self._previewed(stops)
+        before = [x for x in stops if abs(x - self.start) < abs(lost.inner - self.start)]
+        width = abs(lost.outer - lost.inner)
+        if earlier := self._previewed([*before, lost.inner]):
+            if abs(earlier.value - lost.inner) > earlier.error:
+                return earlier
+            width += earlier.error + abs(earlier.value - lost.inner)
+        past = self._towards(lost.inner, stops[-1], width)
+        return self._found(lost.inner, abs(past - lost.inner), past, stops[-1])
+
+    def _surely_lost(self, stops: Sequence[float]) -> _Bracket | None:
+        def lead(x: float) -> float:
+            return self._sure(self._variant(x)) if self._sure else 1.0
+
+        for inner, outer in zip([self.start, *stops], stops, strict=False):
+            if (below := lead(outer)) < 0:
+                above = lead(inner)
+                root = inner + (outer - inner) * above / (above - below)  # the lead is concave
+                while lead(past := self._towards(root, outer, _SURE * abs(outer - inner))) >= 0:
+                    root = past + (outer - past) * lead(past) / (lead(past) - below)
+                return _Bracket(root, past, 0.0)
+        return None
+
+    def _found(self, value: float, error: float, past: float, end: float) -> BreakEven:
+        then = preview(self._variant(past), fine=True, keep=self._keep).best
+        return BreakEven(value, error, *then, end > self.start)
+
+    def _previewed(self, stops: Sequence[float]) -> BreakEven | None:
+        """Rough previews find it, and fine ones fix it."""
+        if not stops or stops[-1] == self.start:
             return None
         end, least = stops[-1], _NEAR_ZERO * abs(stops[0] - self.start)
         if not (rough := self._first_bracket(stops, least)) or not (
@@ -94,10 +129,7 @@ class Variation:
         error += (
             _BY_LUCK * max(abs(value - self.start), abs(stops[0] - self.start)) * noise / self._cap
         )
-        past = preview(
-            self._variant(self._past(outer, end, value, error)), fine=True, keep=self._keep
-        )
-        return BreakEven(value, error, *past.best, end > self.start)
+        return self._found(value, error, self._past(outer, end, value, error), end)
 
     def _margin(self, x: float, fine: bool) -> float:
         look = self.look(x, fine)

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 from poisson_bandits.advice.break_evens import BreakEven, Variation
 from poisson_bandits.advice.inputs import Input, inputs
+from poisson_bandits.model.checks import LARGEST
+from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, as_data
+from poisson_bandits.model.terms import CLASSIC
 from poisson_bandits.progress import Report, in_threads
 from poisson_bandits.solvers.solution import Solution
 
@@ -23,7 +26,24 @@ class Change(Result):
 
     @property
     def distance(self) -> float:
-        return self.input.distance(self.break_even.value)
+        """How large a change is sure to be enough."""
+        return self.input.distance(self.enough)
+
+    @property
+    def enough(self) -> float:
+        """The far end of the break-even's error."""
+        found, (low, high) = self.break_even, self.input.range
+        return (
+            min(found.value + found.error, high)
+            if found.rises
+            else max(found.value - found.error, low)
+        )
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the error is small beside the change, or else both are small."""
+        found = self.break_even
+        return 4 * found.error < abs(found.value - self.input.value) or self.distance < _RADII[0]
 
     @property
     def rises(self) -> bool:
@@ -42,7 +62,9 @@ def smallest_first(changes: list[Change]) -> list[Change]:
 
 def small(changes: list[Change]) -> tuple[Change, ...]:
     """The few that the advice gives."""
-    return tuple(c for c in smallest_first(changes)[:NEAREST] if c.distance <= _RADII[-1])
+    return tuple(c for c in smallest_first(changes) if c.is_clear and c.distance <= _RADII[-1])[
+        :NEAREST
+    ]
 
 
 def variation(solution: Solution, entry: Input) -> Variation:
@@ -50,7 +72,28 @@ def variation(solution: Solution, entry: Input) -> Variation:
     today, named = solution.plan.first_move, [entry.project, entry.target.other]
     keep = [*filter(None, named), *today.investigate, *today.run, *solution.working.shortlist]
     variant = functools.partial(entry.set, solution.problem)
-    return Variation(variant, entry.value, lambda look: look.lead(today), keep)
+    sure = functools.partial(_lead_in_payoff, today.run)
+    plain = solution.problem.terms <= CLASSIC and not solution.problem.entanglement
+    moves_payoffs = entry.field in ("prior", "reward", "bad_reward", "npv", "bad_npv")
+    return Variation(
+        variant,
+        entry.value,
+        lambda look: look.lead(today),
+        keep,
+        sure if plain and moves_payoffs else None,
+    )
+
+
+def _lead_in_payoff(run: tuple[str, ...], problem: Problem) -> float:
+    """Where running teaches nothing and switching is free, the highest expected payoff is run."""
+    own, others = (
+        max(
+            (p.expected_reward for p in problem.projects if p.runnable and (p.name in run) == ours),
+            default=-LARGEST,
+        )
+        for ours in (True, False)
+    )
+    return own - others + problem.yardsticks.rounding
 
 
 class _Side(NamedTuple):
@@ -86,7 +129,7 @@ def nearest(solution: Solution, threads: int | None, report: Report) -> tuple[Ch
         within = sorted((guess, k) for k, guess in enumerate(guesses) if guess is not None)
         for side in (sides[k] for _, k in within):
             wanted = len(found) < NEAREST or side.guess(found[NEAREST - 1].distance) is not None
-            if wanted and (change := side.change()):
+            if wanted and (change := side.change()) and change.is_clear:
                 found = smallest_first([*found, change])
         if len(found) >= NEAREST:
             break

@@ -23,7 +23,7 @@ from poisson_bandits.views.text.inputs import label
 from poisson_bandits.views.text.phrases import chance, whole_percent
 from poisson_bandits.views.text.units import given
 
-_BANDS = 8
+_BANDS = 14
 _TAIL = 0.005  # of the outcomes at each end, which the first and last bands take in
 _MOST_SWINGS = 10
 
@@ -94,8 +94,9 @@ def spread(run: Simulation) -> list[Bar]:
     width = round_step((high - low) / _BANDS)
     # A payoff that is an edge but for rounding belongs to the band above.
     bands = np.floor(np.clip(values, low, high) / width + 1e-9).astype(int)
-    shares = np.bincount(bands - bands.min()) / len(bands)
-    edges = [given(width * k, problem) for k in range(bands.min() + 1, bands.max() + 1)]
+    starts = np.union1d(bands, bands[bands < bands.max()] + 1)  # empty neighbours are one band
+    shares = np.bincount(np.searchsorted(starts, bands)) / len(bands)
+    edges = [given(width * k, problem) for k in starts[1:].tolist()]
     between = (f"{start} to {end}" for start, end in itertools.pairwise(edges))
     labels = [f"Under {edges[0]}", *between, f"{edges[-1]} or more"]
     return [
@@ -115,7 +116,7 @@ def swings(result: Sensitivity) -> Iterator[Swing]:
     widest = max((abs(change) for e in effects for change in e.npv_changes), default=0.0)
     for effect in effects:
         ends = (
-            End(sensitivity.signed(change, effect, problem), change / widest, alters)
+            End(sensitivity.signed(change, effect, result), change / widest, alters)
             for change, alters in zip(effect.npv_changes, effect.alters, strict=True)
         )
         yield Swing(label(effect.input, problem), tuple(ends))

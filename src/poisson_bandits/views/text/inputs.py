@@ -89,5 +89,9 @@ def spoken(
     if error is not None:
         text = phrases.holding(shown, stretch * error * (shown / value if value else 1))
     else:
-        text = phrases.amount(shown) if value == shown == entry.value else phrases.rounded(shown, 3)
+        text = (
+            phrases.amount(shown)
+            if value == shown == entry.value and field not in TIMES
+            else phrases.rounded(shown, 3)
+        )
     return (with_unit(text, problem) if field in _FLOWS | _SUMS else text) + suffix

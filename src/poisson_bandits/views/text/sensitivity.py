@@ -46,8 +46,11 @@ def break_evens(result: Sensitivity) -> Section:
         *_close_calls(result),
     ]
     held += [_HELD] * ("expected_reward" in result.problem.quoted)
-    table = _table(result.changes, result.solution)
-    return Section("What would change today's move", held if table else (), table)
+    changes = result.changes
+    if vague := sorted({label(c.input, result.problem) for c in changes if not c.is_clear}):
+        held.append(f"The move changes at a point that cannot be placed for: {'; '.join(vague)}.")
+    table = _table([change for change in changes if change.is_clear], result.solution)
+    return Section("What would change today's move", held if changes else (), table)
 
 
 def steady(result: Sensitivity) -> Section:
@@ -75,9 +78,10 @@ def moving(result: Sensitivity, most: int) -> list[Effect]:
     return [e for e in result.effects if max(map(abs, e.npv_changes)) > least][:most]
 
 
-def signed(change: float, effect: Effect, problem: Problem) -> str:
+def signed(change: float, effect: Effect, result: Sensitivity) -> str:
     """What one end of a swing adds to the present value."""
-    error = problem.present_value(effect.error)
+    problem = result.problem
+    error = problem.present_value(effect.error - result.solution.error)
     if abs(change) <= error:
         return "none" if error < 1e-2 * max(map(abs, effect.npv_changes)) else "within the error"
     return "+" * (change > 0) + money(change, problem, error, 2)
@@ -124,13 +128,10 @@ def _table(changes: Sequence[Change], solution: Solution) -> Rows:
 
 def _passing(change: Change, problem: Problem) -> str:
     entry, side, rises = change.input, change.break_even, change.rises
-    if abs(side.value - entry.value) > 2 * side.error:
+    if abs(side.value - entry.value) > 4 * side.error:
         return f"{'above' if rises else 'below'} {spoken(entry, problem, side.value, side.error)}"
-    far = min(
-        max(side.value + (side.error if rises else -side.error), entry.range[0]), entry.range[1]
-    )
-    way, limit = "up" if rises else "down", spoken(entry, problem, far)
-    return f"{way} at all" if limit == spoken(entry, problem) else f"{way}, at most to {limit}"
+    way, limit = "up" if rises else "down", spoken(entry, problem, change.enough)
+    return f"{way} at all" if limit == spoken(entry, problem) else f"{way} to {limit}, or less far"
 
 
 def _close_calls(result: Sensitivity) -> Iterator[str]:
@@ -143,7 +144,7 @@ def _close_calls(result: Sensitivity) -> Iterator[str]:
 def _swings(result: Sensitivity) -> Section:
     problem, centre = result.problem, result.centre
     swings = [
-        (label(e.input, problem), *(signed(change, e, problem) for change in e.npv_changes))
+        (label(e.input, problem), *(signed(change, e, result) for change in e.npv_changes))
         for e in moving(result, _MOST_EFFECTS)
     ]
     return Section(
