@@ -145,7 +145,7 @@ class Audit:
         if losing and self.solution.method != "approximate" and self.plan[0].end > losing[0].spell:
             other = losing[0]
             value, noise = self.after_spell(other.move, other.spell)
-            loss = self.solution.value - value
+            loss = scores.value - value  # most of the lattice's error cancels
             allowed = other.error + noise + self.solution.error + 0.02 * other.loss + self.slack
             self.record("runner-up", abs(loss - other.loss) <= allowed, (other, loss))
 

@@ -1,11 +1,13 @@
 """The value of an input at which today's move stops being the best."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from poisson_bandits.model.problem import Problem
+from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.choice import preview
 from poisson_bandits.solvers.method import Preview
 
@@ -15,6 +17,7 @@ _TRAILING = 0.5  # of the noise, which is itself some times the usual error
 _WIDENING = 3.0
 _DISAGREEMENT, _BY_LUCK = 1.0, 16.0  # set so that the audit of the advice finds no error too small
 _SURE = 1e-4  # of a step; how closely the end of an exact lead is found
+_SLIGHT = 2e-3  # of the stake; a smaller swing is not worth fine previews
 _EXACT = 1e-8  # of the stake; a rough preview with less noise is as good as a fine one
 
 
@@ -36,6 +39,8 @@ class Look(NamedTuple):
     annuity: float
     noise: float
     lead: float
+    better: Move | None
+    """The best move, if the move in question trails."""
 
 
 class _Bracket(NamedTuple):
@@ -51,6 +56,7 @@ class Variation:
 
     A move counts as beaten once it trails by a good part of the preview's noise, so a tie is no
     change. ``sure`` is a further lead that is known exactly without a preview, if there is one.
+    Variations that differ only in the input can share their looks ``at_start``.
     """
 
     def __init__(
@@ -60,20 +66,37 @@ class Variation:
         lead: Callable[[Preview], float],
         keep: Sequence[str] = (),
         sure: Callable[[Problem], float] | None = None,
+        at_start: dict[bool, Look] | None = None,
     ) -> None:
-        self._sure = sure
+        self._sure, at_start = sure, {} if at_start is None else at_start
         self.start, self._variant, self._lead, self._keep = start, variant, lead, keep
         self._cap = variant(start).stake or 1.0  # for the lead of a move that has no rival
-        self._looks: dict[tuple[float, bool], Look] = {}
+        self._looks: dict[float, dict[bool, Look]] = defaultdict(dict, {start: at_start})
 
     def look(self, x: float, fine: bool) -> Look:
-        if (x, fine) not in self._looks:
+        if fine not in (known := self._looks[x]):
             problem = self._variant(x)
             seen = preview(problem, fine=fine, keep=self._keep)
             lead = min(max(self._lead(seen), -self._cap), self._cap)
-            found = Look(seen.value, problem.annuity, seen.noise, lead)
-            self._looks[x, fine] = self._looks[x, fine or seen.noise < _EXACT * self._cap] = found
-        return self._looks[x, fine]
+            known[fine] = Look(
+                seen.value, problem.annuity, seen.noise, lead, seen.best if lead < 0 else None
+            )
+            if fine or seen.noise < _EXACT * self._cap:
+                known[True] = known[fine]
+        return known[fine]
+
+    def swung(self, ends: Sequence[float]) -> tuple[list[float], float]:
+        """What each value of the input adds to the problem's value, and the error of that."""
+
+        def changes(fine: bool) -> list[float]:
+            return [self.look(x, fine).value - self.look(self.start, fine).value for x in ends]
+
+        rough, noise = changes(False), max(self.look(x, False).noise for x in ends)
+        if max(map(abs, rough)) < _SLIGHT * self._cap:
+            return rough, noise
+        # Most of a preview's error is the same at both values, and cancels in their difference.
+        fine, noise = changes(True), max(self.look(x, True).noise for x in ends)
+        return fine, max(abs(a - b) for a, b in zip(fine, rough, strict=True)) + noise
 
     def crossing(self, end: float) -> float | None:
         """Roughly where the move is beaten on the way to a value, or None if it holds there."""
@@ -108,7 +131,10 @@ class Variation:
         return None
 
     def _found(self, value: float, error: float, past: float, end: float) -> BreakEven:
-        then = preview(self._variant(past), fine=True, keep=self._keep).best
+        then = (
+            self.look(past, True).better
+            or preview(self._variant(past), fine=True, keep=self._keep).best
+        )
         return BreakEven(value, error, *then, end > self.start)
 
     def _previewed(self, stops: Sequence[float]) -> BreakEven | None:
@@ -144,9 +170,10 @@ class Variation:
         weakest = min(
             stops, key=lambda x: self._margin(x, False) - _TRAILING * self.look(x, False).noise
         )
-        doubtful = self._margin(weakest, False) < 2 * self.look(weakest, False).noise
-        if doubtful and self._margin(weakest, True) < 0:
-            return _Bracket(self.start, weakest, 0.0)
+        for x in (weakest, stops[-1]):
+            doubtful = self._margin(x, False) < 2 * self.look(x, False).noise
+            if doubtful and self._margin(x, True) < 0:
+                return _Bracket(self.start, x, 0.0)
         return None
 
     def _fine_bracket(self, rough: _Bracket, end: float) -> _Bracket | None:

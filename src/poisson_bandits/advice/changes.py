@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from poisson_bandits.advice.break_evens import BreakEven, Variation
+from poisson_bandits.advice.break_evens import BreakEven, Look, Variation
 from poisson_bandits.advice.inputs import Input, inputs
 from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
@@ -14,6 +14,7 @@ from poisson_bandits.progress import Report, in_threads
 from poisson_bandits.solvers.solution import Solution
 
 NEAREST = 3
+_PAYOFFS = ("prior", "reward", "bad_reward", "npv", "bad_npv")  # what moves an expected payoff
 _RADII = (0.25, 1.0, 4.0)  # shares of an input's scale; no change beyond the last counts as small
 
 
@@ -67,21 +68,26 @@ def small(changes: list[Change]) -> tuple[Change, ...]:
     ]
 
 
-def variation(solution: Solution, entry: Input) -> Variation:
-    """The lead of today's move as an input changes."""
-    today, named = solution.plan.first_move, [entry.project, entry.target.other]
-    keep = [*filter(None, named), *today.investigate, *today.run, *solution.working.shortlist]
-    variant = functools.partial(entry.set, solution.problem)
-    sure = functools.partial(_lead_in_payoff, today.run)
-    plain = solution.problem.terms <= CLASSIC and not solution.problem.entanglement
-    moves_payoffs = entry.field in ("prior", "reward", "bad_reward", "npv", "bad_npv")
-    return Variation(
-        variant,
-        entry.value,
-        lambda look: look.lead(today),
-        keep,
-        sure if plain and moves_payoffs else None,
-    )
+class Variations:
+    """The lead of today's move as each input changes."""
+
+    def __init__(self, solution: Solution) -> None:
+        self.solution, self._today = solution, solution.plan.first_move
+        self._at_start: dict[tuple[str, ...], dict[bool, Look]] = {}
+
+    def of(self, entry: Input) -> Variation:
+        problem, today = self.solution.problem, self._today
+        named = filter(None, [entry.project, entry.target.other])
+        keep = (*named, *today.investigate, *today.run, *self.solution.working.shortlist)
+        plain = problem.terms <= CLASSIC and not problem.entanglement and entry.field in _PAYOFFS
+        return Variation(
+            functools.partial(entry.set, problem),
+            entry.value,
+            lambda look: look.lead(today),
+            keep,
+            functools.partial(_lead_in_payoff, today.run) if plain else None,
+            self._at_start.setdefault(keep, {}),
+        )
 
 
 def _lead_in_payoff(run: tuple[str, ...], problem: Problem) -> float:
@@ -116,7 +122,8 @@ def nearest(solution: Solution, threads: int | None, report: Report) -> tuple[Ch
 
     Every input is tried at one distance, which grows until enough of them alter the move.
     """
-    varied = [(e, variation(solution, e)) for e in inputs(solution.problem) if e.scale]
+    variations = Variations(solution)
+    varied = [(e, variations.of(e)) for e in inputs(solution.problem) if e.scale]
     sides = [_Side(entry, sign, own) for entry, own in varied for sign in (-1, 1)]
     found: list[Change] = []
     for lap, radius in enumerate(_RADII):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from poisson_bandits.advice.break_evens import BreakEven
-from poisson_bandits.advice.changes import Change, smallest_first, variation
+from poisson_bandits.advice.changes import Change, Variations, smallest_first
 from poisson_bandits.advice.inputs import Input, inputs, payoffs
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.model.checks import number
@@ -118,7 +118,7 @@ def sensitivity(
     )
     solution = solved(problem, threads=threads, progress=progress)
     ties, centre = solution.ties, solution.earned
-    effect = functools.partial(_effect, solution, swing)
+    effect = functools.partial(_effect, Variations(solution), swing)
     with tracking(progress, "Varying the inputs") as report:
         effects = in_threads(effect, inputs(solution.problem), threads, report)
     # Differences that are mere rounding must not decide the order.
@@ -128,20 +128,16 @@ def sensitivity(
     return Sensitivity(solution, tuple(effects), centre, swing, close)
 
 
-def _effect(solution: Solution, swing: float, entry: Input) -> Effect:
-    varied, ends = variation(solution, entry), (entry.moved(-swing), entry.moved(swing))
+def _effect(variations: Variations, swing: float, entry: Input) -> Effect:
+    solution, varied = variations.solution, variations.of(entry)
+    ends = entry.moved(-swing), entry.moved(swing)
 
-    # Most of a preview's error is the same at both values, and cancels in their difference.
-    changes, rough = (
-        [varied.look(x, fine).value - varied.look(entry.value, fine).value for x in ends]
-        for fine in (True, False)
-    )
-    error = max(abs(changes[0] - rough[0]), abs(changes[1] - rough[1]))
-    error += max(varied.look(x, True).noise for x in ends) + solution.error
+    changes, error = varied.swung(ends)
+    error += solution.error
     problem, centre = solution.problem, solution.earned.value
     gain = centre - payoffs(problem).status_quo
     lower, higher = (
-        (gain + change) * varied.look(x, True).annuity - gain * problem.annuity
+        (gain + change) * varied.look(x, False).annuity - gain * problem.annuity
         for x, change in zip(ends, changes, strict=True)
     )
     values = centre + changes[0], centre + changes[1]
