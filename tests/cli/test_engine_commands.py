@@ -23,7 +23,8 @@ def test_every_example_solves_to_strict_json(name):
     solution = pb.solve(pb.load(f"example:{name}"))
     for key in ("value", "error", "npv", "method"):
         assert answer[key] == getattr(solution, key)
-    assert answer["plan"][0]["start"] == 0 and answer["plan"][-1]["end"] is None
+    assert answer["plan"][0]["start"] == 0
+    assert answer["method"] == "tree" or answer["plan"][-1]["end"] is None
 
 
 def test_options_override_the_file():

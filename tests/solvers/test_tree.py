@@ -15,7 +15,7 @@ def drawn(seed, size=3, features=None):
 
 
 @pytest.mark.parametrize(
-    ("problem", "entry"), dated.references(), ids=lambda x: getattr(x, "get", lambda _: "")("group")
+    ("problem", "entry"), dated.references(), ids=lambda x: x["group"] if type(x) is dict else ""
 )
 def test_the_references(problem, entry):
     solution = pb.solve(problem)
@@ -205,3 +205,9 @@ def test_an_interruption_stops_every_thread(monkeypatch):
         pb.solve(dated.pipeline(np.random.default_rng(3), 8), threads=2, progress=interrupt)
     assert seen == sorted(seen) and 0 < seen[-1] < 1
     assert threading.active_count() == before
+
+
+def test_a_free_study_is_worth_what_an_almost_free_one_is():
+    drugs = pb.load("example:drugs").replace({"*.launch_cost": 0, "*.expires": math.inf})
+    free, cheap = (pb.solve(drugs.replace({"*.cost": cost})).npv for cost in (0, 1e-9))
+    assert free == pytest.approx(cheap)

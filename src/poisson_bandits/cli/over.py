@@ -45,6 +45,8 @@ def read_over(text: str, names: Sequence[str]) -> Over:
     units = set(suffixes) - {"", "%"}
     found: Any = list(numbers)
     if ranged:
+        if not numbers[0]:  # it is 0 in any unit
+            suffixes = suffixes[1:]
         if units and (len(set(suffixes)) > 1 or "never" in units):
             raise InputError(f"--over {text!r}: give both ends as numbers in the same unit.")
         found = _steps(numbers[0], numbers[1], int(parts[2]), bool(parts[3:]), text)

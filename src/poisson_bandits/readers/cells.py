@@ -77,6 +77,10 @@ class Cell:
     def shown(self) -> str:
         return self.value.shown if isinstance(self.value, Formatted) else str(self.value)
 
+    def of(self, field: str) -> "Cell":
+        """The same cell, and the ends of its range, as another field's."""
+        return replace(self, field=field, ends=tuple(end.of(field) for end in self.ends))
+
     def text(self) -> str:
         """A name. A spreadsheet holds the name 2024 as a number."""
         if isinstance(self.value, str):

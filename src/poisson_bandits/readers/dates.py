@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.readers.cells import quoted
-from poisson_bandits.readers.quantities import plain
+from poisson_bandits.readers.quantities import as_quantity, plain
 
 _DAY_FIRST, _MONTH_FIRST = "%d %m", "%m %d"
 _SPELLED = ("%d %b", "%d %B", "%b %d", "%B %d")
@@ -43,6 +43,12 @@ def read_date(value: object, order: str | None = None) -> datetime.date:
     if len(dates) > 1 and order is None:
         raise InputError(f"could be {dates[0]} or {dates[1]}. Write it in that form.")
     return readings.get(order or "", dates[0])
+
+
+def is_date(value: object) -> bool:
+    return (
+        isinstance(value, str | datetime.date) and not as_quantity(value) and bool(_readings(value))
+    )
 
 
 def shared_order(values: Iterable[object]) -> str | None:

@@ -76,11 +76,7 @@ def table_entries(rows: Mapping[str, Row], faults: Faults) -> tuple[list[Entry],
 def _parted(row: Row, faults: Faults) -> tuple[Row, Row]:
     """A row's cells about its option, and those about its study."""
     own = {key: cell for key, cell in row.items() if not cell.blank}
-    study = {
-        key: replace(own.pop(column), field=key)
-        for column, key in STUDY_COLUMNS.items()
-        if column in own
-    }
+    study = {key: own.pop(column).of(key) for column, key in STUDY_COLUMNS.items() if column in own}
     of_news, duration, cost = (
         not own.keys().isdisjoint(NEWS),
         study.get("duration"),
@@ -99,7 +95,7 @@ def _parted(row: Row, faults: Faults) -> tuple[Row, Row]:
         elif "attention_cost" in own:
             faults.at(cost, "attention_cost is given too. Keep one of them.")
         elif of_news or _is_known(own):
-            own["attention_cost"] = replace(cost, field="attention_cost")
+            own["attention_cost"] = cost.of("attention_cost")
         else:
             return own, study
     elif not (of_news or (_is_known(own) and (not cost or cost.zero))):

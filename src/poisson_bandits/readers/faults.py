@@ -1,6 +1,7 @@
 """What is wrong with some input: each fault as a sentence, and as a place."""
 
 import contextlib
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -32,13 +33,12 @@ class Faults:
 
     def __init__(self) -> None:
         self._found: dict[str, Fault] = {}
+        self._cells: set[str] = set()
         self.count = 0
         self.ignored: list[str] = []  # headings: no fault, but the user should know
 
     def copy(self) -> "Faults":
-        other = Faults()
-        other._found, other.count, other.ignored = {**self._found}, self.count, [*self.ignored]
-        return other
+        return copy.deepcopy(self)
 
     def add(
         self, text: str, row: int | None = None, column: int | None = None, field: str | None = None
@@ -47,7 +47,12 @@ class Faults:
         self.count += 1
 
     def at(self, cell: Cell, text: str) -> None:
-        self.add(f"{cell.where}: {text}", cell.row, cell.column, cell.field)
+        """Only the first fault of a cell is told, since any others follow from it."""
+        if cell.where in self._cells:
+            self.count += 1
+        else:
+            self._cells.add(cell.where)
+            self.add(f"{cell.where}: {text}", cell.row, cell.column, cell.field)
 
     @contextlib.contextmanager
     def reading(self, cell: Cell) -> Iterator[None]:

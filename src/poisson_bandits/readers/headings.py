@@ -154,10 +154,10 @@ def read_headings(
 
 def no_column(name: str, strangers: Sequence[str]) -> str:
     candidates = [text for text in strangers if not is_one_off(text)][:5]
-    if not candidates:
-        return f"No column is headed {name}. Add one." + f" {ONE_OFFS}" * bool(
-            strangers and name == "reward"
-        )
+    one_offs = [text for text in strangers if is_one_off(text) and name == "reward"]
+    if one_offs or not candidates:
+        remedy = f" {quoted(one_offs[0])} cannot be it. {ONE_OFFS}" if one_offs else ""
+        return f"No column is headed {name}. Add one.{remedy}"
     others = listing([*map(quoted, candidates)], "or")
     return (
         f"No column is headed {name}. Add one, or rename {others}"

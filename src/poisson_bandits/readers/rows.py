@@ -41,16 +41,19 @@ def from_rows(
     return table_scenario(Table(stacks, enumerate(lines, 1)), "", settings).reading.problem
 
 
-def from_grid(grid: Grid, *, columns: Mapping[str, str] | None = None, **settings: Any) -> Problem:
+def from_grid(
+    grid: Grid, *, separator: str = "", columns: Mapping[str, str] | None = None, **settings: Any
+) -> Problem:
     """Build a problem from the cells of a sheet, header included, exactly as from a file.
 
+    With a ``separator`` the file is text: where that is a comma, "1,200" is 1200 by default.
     Bad cells raise ``FaultyInput``, whose ``faults`` give the row and the column of each.
     """
     lines, rename = [list(line) for line in grid], Renaming(columns)
     if (table := find_table(lines, PROJECTS, rename)) is None:
         raise no_header([lines], PROJECTS)
     rename.check()
-    return table_scenario(table, "", settings).reading.problem
+    return table_scenario(table, separator, settings).reading.problem
 
 
 def table_scenario(table: Table, separator: str, settings: Mapping[str, Any]) -> Scenario:

@@ -11,6 +11,7 @@ from poisson_bandits.model.project import RATES
 from poisson_bandits.model.ranges import Range
 from poisson_bandits.readers.cells import Cell, Row
 from poisson_bandits.readers.clock import LENGTHS, NEVER, PAYOFFS, Clock, unit_of
+from poisson_bandits.readers.dates import is_date
 from poisson_bandits.readers.faults import Faults
 from poisson_bandits.readers.purse import SUMS, Purse
 from poisson_bandits.readers.quantities import Quantity
@@ -83,6 +84,8 @@ class Units:
         return (discount(cell) if field == "annual_discount" else cell.quantity()).value
 
     def _time(self, cell: Cell) -> float:
+        if cell.field in ("expires", "horizon") and is_date(cell.value):
+            raise InputError("is a date. Give the time from now, like '12 years'.")
         time = self.clock.duration(cell)
         if time == 0 and cell.field in TIMES:
             raise InputError("would be an instant verdict. Give a time above 0, or 'never'.")

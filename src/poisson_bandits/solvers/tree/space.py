@@ -197,7 +197,8 @@ def _finish(nodes: Records, entries: Records, model: Model, tick: float) -> None
                     goes_on = own.duration > 0 and (gain > rise * model.annuity or later == at)
                     gains[later] = gain if goes_on else rise * model.annuity
                     slopes[later] = slope if goes_on else runs * model.annuity
-                if not slopes[at] > 0:  # nothing can come of it
+                if not slopes[at] > 0:  # nothing can come of it from this floor on
+                    node.worth = floor if node.worth > -math.inf else node.worth
                     break
                 node.worth, floor = floor, floor + gains[at] / slopes[at]
             node.worth = floor if node.worth > floor else node.worth
