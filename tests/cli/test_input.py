@@ -1,3 +1,5 @@
+import json
+import math
 import shlex
 
 import click
@@ -77,3 +79,26 @@ def test_set_is_read_in_the_units_of_the_results():
 def test_set_needs_a_value():
     with pytest.raises(click.BadParameter, match=r"H\.prior=0\.4"):
         loaded("example:giving", "--set", "prior")
+
+
+def test_the_options_of_the_wider_model():
+    options = "--horizon '30 months' --run-slots all --study-slots 2 --running 'Heat pump'"
+    problem = loaded("example:heating", *shlex.split(options))
+    assert (problem.horizon, problem.run_slots, problem.study_slots) == (2.5, math.inf, 2)
+    assert [project.name for project in problem.projects if project.running] == ["Heat pump"]
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "cells"),
+    [
+        ("Heat pump.Test rig.cost", "0:90k:2", ["0", "90"]),
+        ("Geothermal well.duration", "6 months,2 years", ["0.5", "2"]),
+        ("Heat pump.Heat survey.pilot", "no,yes", ["no", "yes"]),
+        ("study_slots", "1,all", ["1", "all"]),
+    ],
+)
+def test_a_sweep_gives_what_set_gives(key, values, cells):
+    swept = run("sweep", "example:heating", "--over", f"{key}={values}", "--json").stdout
+    values = [cell["value"] for cell in json.loads(swept)["cells"]]
+    assert values == [solve(loaded("example:heating", "--set", f"{key}={x}")).value for x in cells]
+    assert values[0] != values[1]
