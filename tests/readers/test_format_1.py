@@ -24,3 +24,14 @@ def test_a_saved_file_gives_the_same_value(name, options, projects, npv):
     problem = pb.load(SAVED / name, **options)
     assert (len(problem.projects), problem.time_unit) == (projects, "year")
     assert pb.solve(problem).npv == pytest.approx(npv, rel=5e-6)
+
+
+@pytest.mark.parametrize(
+    ("heading", "value"),
+    [("Stage", "idea"), ("Duration", "2 years"), ("Running", "since 2019"), ("Expires", 2030)],
+)
+def test_a_column_that_cannot_have_its_newer_meaning_is_still_ignored(heading, value):
+    row = {"name": "A", "prior": "35%", "reward": 300, "verdict time": "18 months"}
+    problem = pb.from_rows([row | {heading: value}], **YEARLY)
+    assert problem == pb.from_rows([row], **YEARLY)
+    assert problem.remarks == (f"Columns ignored: {heading!r}.",)

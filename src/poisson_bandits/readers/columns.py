@@ -57,8 +57,8 @@ class Layout:
     rows_are: str
     # Optional columns that an unknown heading might have been meant for.
     expected: tuple[str, ...] = ()
-    # Given the rows that each column fills, the columns that cannot be meant as they are here.
-    idle: Callable[[Mapping[str, set[int]]], set[str]] = lambda _: set()
+    # Given what each column holds, by row, the columns that cannot be meant as they are here.
+    idle: Callable[[Mapping[str, Mapping[int, object]]], set[str]] = lambda _: set()
     has_ranges: bool = False
     rival: "Layout | None" = None  # a kind of table that may look like this one
 

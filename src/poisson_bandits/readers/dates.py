@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from poisson_bandits.model.checks import InputError
-from poisson_bandits.readers.cells import quoted
+from poisson_bandits.readers.cells import Unreadable, quoted
 from poisson_bandits.readers.quantities import as_quantity, plain
 
 _DAY_FIRST, _MONTH_FIRST = "%d %m", "%m %d"
@@ -46,9 +46,11 @@ def read_date(value: object, order: str | None = None) -> datetime.date:
 
 
 def is_date(value: object) -> bool:
-    return (
-        isinstance(value, str | datetime.date) and not as_quantity(value) and bool(_readings(value))
-    )
+    """Whether it is a day, or a year of this century."""
+    if isinstance(value, Unreadable):
+        return value.date is not None
+    is_year = re.fullmatch(r"20\d\d", str(value))
+    return bool(is_year or (not as_quantity(value) and _readings(value)))
 
 
 def shared_order(values: Iterable[object]) -> str | None:

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from poisson_bandits.model.forms import TIMES
 from poisson_bandits.model.problem import MAX_PROJECTS
 from poisson_bandits.model.project import MAX_STUDIES, RATES
+from poisson_bandits.readers.cells import NO, YES
 from poisson_bandits.readers.columns import Column, Layout
+from poisson_bandits.readers.dates import is_date
+from poisson_bandits.readers.quantities import plain
 
 _PAYOFF = r"payoffs?|rewards?|profits?|margin|income|revenue|benefits?|gains?|savings?|return|cash"
 _PAYOFF += r"|earnings|ebit|ebitda|impact|(?:x|multiples of) cash(?: transfers)?"
@@ -247,13 +250,18 @@ NEWS = (*RATES, *TIMES)
 _OF_RESULTS = {"duration", "power", "false_positive", "specificity", "pass_chance"}
 
 
-def _beside_the_point(filled: Mapping[str, set[int]]) -> set[str]:
+def _beside_the_point(filled: Mapping[str, Mapping[int, object]]) -> set[str]:
     """A table of random news may have a "stage" or a "duration" that means something else."""
     idle = set() if {"group", "correlation"} <= filled.keys() else {"group", "correlation"}
     of_news = set().union(*(filled.get(name, ()) for name in NEWS))
-    dated = filled.get("duration", set()) - of_news
+    dated = set(filled.get("duration", ())) - of_news
     if not filled.keys().isdisjoint(NEWS) and not dated and len(_OF_RESULTS & filled.keys()) < 2:
         idle |= STUDY_COLUMNS.keys() - {"study_cost"}
+        running, expires = (filled.get(name, {}).values() for name in ("running", "expires"))
+        if running and not any(plain(str(value)) in YES + NO for value in running):
+            idle.add("running")
+        if expires and all(map(is_date, expires)):
+            idle.add("expires")
     return idle
 
 

@@ -37,7 +37,8 @@ def read_rows(
         if len(lines) > layout.most_rows:
             raise InputError(f"The table has more than the limit of {layout.most_rows:,} rows.")
     filled = {
-        h.key: {n for n in lines if not _is_blank(_at(lines[n], k))} for k, h in headings.items()
+        h.key: {n: x for n, line in lines.items() if not _is_blank(x := _at(line, k))}
+        for k, h in headings.items()
     }
     idle = layout.idle(filled)
     faults.ignored += ignored + [quoted(h.text) for h in headings.values() if h.column.name in idle]

@@ -1,7 +1,6 @@
 """The value of a cell, by its field, in the problem's units."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +13,7 @@ from poisson_bandits.readers.clock import LENGTHS, NEVER, PAYOFFS, Clock, unit_o
 from poisson_bandits.readers.dates import is_date
 from poisson_bandits.readers.faults import Faults
 from poisson_bandits.readers.purse import SUMS, Purse
-from poisson_bandits.readers.quantities import Quantity
+from poisson_bandits.readers.quantities import Quantity, as_quantity
 from poisson_bandits.readers.units import convert
 
 FLAGS = ("needs_proof", "running", "pilot")
@@ -85,13 +84,12 @@ class Units:
 
     def _time(self, cell: Cell) -> float:
         if cell.field in ("expires", "horizon") and is_date(cell.value):
-            raise InputError("is a date. Give the time from now, like '12 years'.")
+            unit = unit_of(cell) or self.clock.times_in or self.clock.unit
+            if unit == "year" or not as_quantity(cell.value):  # 2030 days is no calendar year
+                raise InputError("looks like a date. Give the time from now, like '12 years'.")
         time = self.clock.duration(cell)
         if time == 0 and cell.field in TIMES:
             raise InputError("would be an instant verdict. Give a time above 0, or 'never'.")
-        in_years = (unit_of(cell) or self.clock.times_in) == "year"
-        if cell.field in ("expires", "horizon") and in_years and re.fullmatch(r"20\d\d", cell.word):
-            raise InputError("looks like a calendar year. Give the time from now, like '12 years'.")
         return time
 
 
