@@ -102,3 +102,11 @@ def test_a_sweep_gives_what_set_gives(key, values, cells):
     values = [cell["value"] for cell in json.loads(swept)["cells"]]
     assert values == [solve(loaded("example:heating", "--set", f"{key}={x}")).value for x in cells]
     assert values[0] != values[1]
+
+
+def test_an_ignored_column_is_named_once_and_first(folder):
+    (folder / "a.csv").write_text("name,prior,Margin,Owner\nA,1,5,Sales")
+    arguments = ("solve", "a.csv", "--annual-discount", "8%", "--column", "Margin=reward")
+    text, data = run(*arguments), run(*arguments, "--json")
+    assert text.stdout.startswith("Columns ignored: 'Owner'.") and "Owner" not in text.stderr
+    assert "Columns ignored: 'Owner'." in data.stderr

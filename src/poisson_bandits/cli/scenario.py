@@ -19,6 +19,7 @@ _SETTINGS = (
     *("entanglement", "time_unit", "running"),
 )
 _READING = ("log", "sheet", "columns", "today", "since")
+_OPENING_WITH_REMARKS = ("solve", "sensitivity")  # subcommands whose own text starts with them
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ def scenario(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_problem(given: Scenario, **options: Any) -> None:
         problem = given.problem({})
-        show_remarks(problem)
+        name = click.get_current_context().command.name
+        if name not in _OPENING_WITH_REMARKS or options["as_json"]:
+            show_remarks(problem)
         command(problem, **options)
 
     return open_scenario(with_problem)
