@@ -51,7 +51,7 @@ def test_sensitivity_saves_a_plot_and_a_table_with_no_formulas(folder):
 def test_from_new_to_the_report(folder):
     run("new", "a.xlsx")
     assert run("report", "a.xlsx", "--annual-discount", "8%", "-o", "a.html").exit_code == 0
-    assert "Run New supplier and investigate it." in (folder / "a.html").read_text("utf-8")
+    assert "start the study of New supplier." in (folder / "a.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

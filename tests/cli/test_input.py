@@ -68,12 +68,10 @@ def test_options_go_through_the_parsers_and_the_log_comes_last(folder):
     assert (problem, problem.remarks[-1]) == (expected, "Times count from now.")
 
 
-def test_set_is_read_in_the_units_of_the_results():
+def test_set_is_read_in_the_units_of_its_column():
     run("new", "a.csv")
-    options = "--annual-discount 8% --time-unit month --set 'New supplier.reward=20000'"
-    problem = loaded("a.csv", *shlex.split(options))
-    assert problem.project("New supplier").reward == 20_000
-    assert "A bare number for New supplier.reward is read per month." in problem.remarks
+    options = "--annual-discount 8% --time-unit month --set 'New supplier.reward=240000'"
+    assert loaded("a.csv", *shlex.split(options)).project("New supplier").reward == 20_000
 
 
 def test_set_needs_a_value():
@@ -92,7 +90,7 @@ def test_the_options_of_the_wider_model():
     ("key", "values", "cells"),
     [
         ("Heat pump.Test rig.cost", "0:90k:2", ["0", "90"]),
-        ("Geothermal well.duration", "6 months,2 years", ["0.5", "2"]),
+        ("Geothermal well.duration", "6 months,2 years", ["0.5 years", "24 months"]),
         ("Heat pump.Heat survey.pilot", "no,yes", ["no", "yes"]),
         ("study_slots", "1,all", ["1", "all"]),
     ],

@@ -184,3 +184,25 @@ def test_the_wells_have_their_published_value():
     solution = pb.solve(pb.load("example:wells"))
     assert solution.npv == pytest.approx(14.40296, abs=1e-5)
     assert list(solution.to_dict()["plan"][0]["investigate"]) == ["Well 3"]
+
+
+@pytest.mark.parametrize(
+    ("key", "bare", "meant"),
+    [
+        ("A.duration", 18, 1.5),
+        ("A.cost", 500, 0.5),
+        ("A.launch_cost", 3, 3),
+        ("A.prior", 40, 0.4),
+        ("A.prior", 0.4, 0.4),
+    ],
+)
+def test_a_bare_change_is_in_the_units_of_its_column(saved, key, bare, meant):
+    path = saved("name,prior (%),reward ($m),duration (months),study cost ($k)\nA,30,5,6,200")
+    assert pb.load(path, changes={key: bare}, **TEN).get(key) == pytest.approx(meant)
+
+
+def test_a_bare_time_is_refused_unless_the_file_has_one_unit(saved):
+    assert pb.load(saved(STAGES), horizon=18, **ALL).horizon == 18
+    for given in ({"horizon": 18}, {"changes": {"Mexico.duration": 18}}):
+        with pytest.raises(pb.InputError, match="has no unit"):
+            pb.load(saved(SUPPLIERS), **given, **TEN)

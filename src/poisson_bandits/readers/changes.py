@@ -1,4 +1,4 @@
-"""Values given in place of a file's, as by ``--set``. They are read in the units of the results."""
+"""Values given in place of a file's, as by ``--set``. Each is read as its column is."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -8,11 +8,12 @@ from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.forms import PRESENT_VALUES, fills
 from poisson_bandits.model.keys import PROJECT_KEYS, STUDY_KEYS
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.readers.cells import typed
+from poisson_bandits.readers.cells import Cell, typed
 from poisson_bandits.readers.clock import PAYOFFS
 from poisson_bandits.readers.entries import key_meant, unknown_field
 from poisson_bandits.readers.faults import Faults, some
 from poisson_bandits.readers.purse import SUMS
+from poisson_bandits.readers.quantities import as_quantity
 from poisson_bandits.readers.ranges import ranged
 from poisson_bandits.readers.remarks import Remark
 from poisson_bandits.readers.scenario import Reading, Scenario
@@ -50,14 +51,19 @@ def _applied(scenario: Scenario, changes: Mapping[str, object]) -> Reading:
                 raise unknown_field("field", field, PROJECT_KEYS + STUDY_KEYS)
             problem.targets(key)
             if field in _NUMERIC:
-                cells[key] = ranged(typed(value, field, key), {}, faults)
+                cells[key] = ranged(_cell(scenario, key, value), {}, faults)
             if field in PAYOFFS + SUMS:
                 with faults.reading(cells[key]):
                     units.purse.check(cells[key])
-    numbers, ranges = units.as_printed().read(cells, faults)
+    settings = {key: cells.pop(key) for key in NUMBERS if key in cells}
+    numbers, ranges = units.for_changes(scenario.cells).read(cells, faults)
+    more_numbers, more_ranges = units.for_settings(scenario.cells).read(settings, faults)
+    numbers, ranges = numbers | more_numbers, ranges | more_ranges
     faults.check()
     held = _held(scenario, problem, changes)
-    remarks = [*problem.remarks, *scenario.bare_numbers(cells, units)]
+    remarks = list(problem.remarks)
+    if (note := units.clock.conversion_note(cells.values())) and note not in remarks:
+        remarks.append(note)
     if moved := [key.rpartition(".")[0] for key in held if key.endswith(".expected_reward")]:
         remarks.append(
             f"The expected reward of {some(moved)} is held, so its payoff if good moves."
@@ -66,6 +72,15 @@ def _applied(scenario: Scenario, changes: Mapping[str, object]) -> Reading:
     if ranges:
         problem = problem.replace({"ranges": {**problem.ranges, **ranges}})
     return Reading(problem, units)
+
+
+def _cell(scenario: Scenario, key: str, value: object) -> Cell:
+    """The value under the heading of its column, if it has one. A bare 0.4 is never 0.4%."""
+    cell = typed(value, key.rpartition(".")[2], key)
+    remark = next((c.remark for c in scenario.cells if c.field == cell.field), cell.remark)
+    found = as_quantity(value)
+    fraction = found and abs(found.value) <= 1 and cell.field not in PAYOFFS + SUMS
+    return replace(cell, remark=replace(remark, percent=remark.percent and not fraction))
 
 
 def _held(scenario: Scenario, problem: Problem, changes: Mapping[str, object]) -> dict[str, float]:

@@ -100,7 +100,7 @@ def choose_clock(
     file's own numbers mean.
     """
     stated, per = own or asked, discount.per
-    written = {unit for cell in cells if cell.field in LENGTHS and (unit := unit_of(cell))}
+    written = written_units(cells)
     rewards = [cell for cell in cells if cell.field in ("reward", "expected_reward")]
     headed = set()
     for cell in rewards:
@@ -125,6 +125,10 @@ def choose_clock(
     unit = asked or _longest({period or payoffs_per for period in periods}, payoffs_per or per)
     of_news = _longest({unit_of(cell) for cell in cells if cell.field in TIMES}, per)
     return Clock(unit, stated, stated or (per if of_news == per else None), payoffs_per)
+
+
+def written_units(cells: Iterable[Cell]) -> set[str]:
+    return {unit for cell in cells if cell.field in LENGTHS and (unit := unit_of(cell))}
 
 
 def _longest(units: Iterable[str | None], default: str) -> str:

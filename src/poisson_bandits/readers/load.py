@@ -41,7 +41,7 @@ def load(
         path: The file. It is only ever read.
         log: A table of what has happened since. The problem is what that leaves.
         changes: Values to read in place of the file's, such as ``{"H.prior": "40%"}``. A bare
-            number is in the units of the results.
+            number is in the units of its column.
         sheet: Which sheet to read, if several in a workbook hold projects.
         columns: What other headings mean, such as ``{"Peak margin": "reward"}``.
         today: The date from which a log's dates are seen. By default, the real one.

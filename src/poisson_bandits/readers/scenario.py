@@ -11,8 +11,7 @@ from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.forms import QUOTABLE, Timing
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.ranges import Range
-from poisson_bandits.readers.cells import Cell, Row, typed
-from poisson_bandits.readers.clock import LENGTHS, PAYOFFS, unit_of
+from poisson_bandits.readers.cells import Cell, typed
 from poisson_bandits.readers.entries import Entry
 from poisson_bandits.readers.faults import Faults, ignored_note, some
 from poisson_bandits.readers.projects import read_projects
@@ -47,9 +46,7 @@ class Scenario:
             raise InputError(
                 "There are no projects. Give a row, or a [[projects]] table, for each."
             )
-        keywords, ranges, units, outside = read_settings(
-            self.own, self.overrides, self.cells, faults
-        )
+        keywords, ranges, units = read_settings(self.own, self.overrides, self.cells, faults)
         running = self.overrides.get("running")
         timing = None
         if not faults.count:
@@ -68,14 +65,12 @@ class Scenario:
             *self.remarks,
             *read.remarks,
             units.clock.conversion_note(self.cells),
-            *self.bare_numbers(outside, units),
             *self._conventions(problem),
         ]
         stated = {**self.own, **{k: x for k, x in self.overrides.items() if x is not None}}
         labels = {"remarks": filter(None, remarks), "quoted": stated.get("quoted", self._quoted)}
         if "ranges" in stated:
-            own = self.overrides.get("ranges") is None
-            listed = _listed_ranges(stated["ranges"], units if own else units.as_printed(), problem)
+            listed = _listed_ranges(stated["ranges"], units, problem)
             labels["ranges"] = {**problem.ranges, **listed}
         return Reading(problem.replace(labels), units)
 
@@ -101,24 +96,6 @@ class Scenario:
             )
         if "pass_chance" in self._quoted and all("needs_proof" not in e.cells for _, e in pairs):
             yield "As none needs proof, an option may be launched before it passes its studies."
-
-    def bare_numbers(self, cells: Row, units: Units) -> Iterator[str]:
-        """Say how a bare number from outside is read, if the file has its like in other units."""
-        unit = units.clock.unit
-        for key, cell in cells.items():
-            for kind, usual, how in (
-                (LENGTHS, units.clock.times_in, f"in {unit}s"),
-                (PAYOFFS, units.clock.payoffs_per, f"per {unit}"),
-            ):
-                if (
-                    cell.field in kind
-                    and not unit_of(cell)
-                    and cell.word[-1:].isdigit()
-                    and (
-                        {unit_of(c) or usual for c in self.cells if c.field in kind} - {unit, None}
-                    )
-                ):
-                    yield f"A bare number for {key} is read {how}."
 
 
 def with_running(problem: Problem, names: Iterable[str]) -> Problem:

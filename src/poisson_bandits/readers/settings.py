@@ -28,7 +28,6 @@ class Settings(NamedTuple):
     keywords: dict[str, Any]  # for Problem
     ranges: dict[str, Range]
     units: Units
-    typed: Row  # the cells that came from outside the file
 
 
 def read_settings(
@@ -66,14 +65,14 @@ def read_settings(
     units = Units(clock, choose_purse(cells, keywords.get("money_unit"), faults))
 
     values, ranges = units.read(inside, faults)
-    typed_values, typed_ranges = units.as_printed().read(outside, faults)
+    typed_values, typed_ranges = units.for_settings(cells).read(outside, faults)
     values |= typed_values
     if "annual_discount" in values and rate:
         values["discount_rate"] = continuous_rate(values.pop("annual_discount"), clock.unit)
     if "correlations" in merged:
         values["correlations"] = _correlations(merged["correlations"], units, ranges, faults)
     labels = {"time_unit": clock.unit, "money_unit": units.purse.label}
-    return Settings(labels | keywords | values, ranges | typed_ranges, units, outside)
+    return Settings(labels | keywords | values, ranges | typed_ranges, units)
 
 
 def _numbers(source: Mapping[str, object], faults: Faults) -> Row:

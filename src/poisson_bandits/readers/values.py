@@ -1,6 +1,7 @@
 """The value of a cell, by its field, in the problem's units."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from poisson_bandits.model.forms import TIMES
 from poisson_bandits.model.project import RATES
 from poisson_bandits.model.ranges import Range
 from poisson_bandits.readers.cells import Cell, Row
-from poisson_bandits.readers.clock import LENGTHS, NEVER, PAYOFFS, Clock, unit_of
+from poisson_bandits.readers.clock import LENGTHS, NEVER, PAYOFFS, Clock, unit_of, written_units
 from poisson_bandits.readers.dates import is_date
 from poisson_bandits.readers.faults import Faults
 from poisson_bandits.readers.purse import SUMS, Purse
@@ -27,10 +28,20 @@ class Units:
     clock: Clock
     purse: Purse
 
-    def as_printed(self) -> "Units":
-        """The same, with a bare number read in the unit in which the results are given."""
-        unit = self.clock.unit
-        return Units(Clock(unit, unit, unit, unit), replace(self.purse, bare=self.purse.scale))
+    def for_changes(self, cells: Iterable[Cell]) -> "Units":
+        """The units of what is typed outside the file with these ``cells``.
+
+        A bare time is in the unit of the results only if the file writes its times in no other.
+        """
+        clock = self.clock
+        if not clock.times_in and written_units(cells) <= {clock.unit}:
+            clock = replace(clock, times_in=clock.unit)
+        return Units(clock, replace(self.purse, bare=self.purse.scale))
+
+    def for_settings(self, cells: Iterable[Cell]) -> "Units":
+        """The same for settings, which follow the results' unit if the file has another."""
+        unit, times_in = self.clock.unit, self.for_changes(cells).clock.times_in
+        return replace(self, clock=Clock(unit, times_in and unit, unit, unit))
 
     def read(self, row: Row, faults: Faults) -> tuple[dict[str, Any], dict[str, Range]]:
         """The values of the cells that have no fault, and the ranges of those that have one."""
