@@ -91,6 +91,7 @@ def test_signals_are_counted(saved):
     [
         ("New,Trial,,,pass", "the next study of 'New' is Lab"),
         ("New,Lab,03/04/2026,,", "could be 2026-03-04 or 2026-04-03"),
+        ("New,Lab,46098,,", "Format the column as dates"),
         ("New,Lab,2027-02-01,,", "after today"),
         ("New,Lab,2024-01-01,,", "Give its verdict, or the end date"),
         ("New,Lab,2026-01-01,2026-06-01,", "has ended, but has no verdict"),

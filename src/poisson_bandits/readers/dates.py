@@ -38,6 +38,8 @@ def read_date(value: object, order: str | None = None) -> datetime.date:
     """``order`` settles whether 03/04/2025 starts with its day."""
     readings = _readings(value)
     dates = sorted(set(readings.values()))
+    if not dates and re.fullmatch(r"[345]\d{4}", str(value)):
+        raise InputError("is a spreadsheet's count of days. Format the column as dates, and save.")
     if not dates:
         raise InputError("is not a date. Write it like 2025-03-31.")
     if len(dates) > 1 and order is None:
@@ -67,9 +69,14 @@ def _readings(value: object) -> dict[str, datetime.date]:
     )
     # Nobody who puts the month first writes it with points.
     orders = (_DAY_FIRST, *[_MONTH_FIRST] * ("." not in text), *_SPELLED)
-    forms = [("", "%Y %m %d"), *((order, f"{order} {y}") for order in orders for y in ("%Y", "%y"))]
+    year = "%Y" if re.search(r"\d{4}$", words) else "%y"
+    forms = {order: f"{order} {year}" for order in orders}
+    if re.match(r"\d{4} ", words):
+        forms = {"": "%Y %m %d"}
     found = {}
-    for order, form in forms:
+    for order, form in forms.items():
+        if ("b" in form.lower()) != any(map(str.isalpha, words)):
+            continue  # strptime keeps only five forms compiled, and is slow with more
         with contextlib.suppress(ValueError):
             found[order] = datetime.datetime.strptime(words, form).date()
     return found

@@ -3,10 +3,11 @@
 Each error continues a sentence that the caller opens with the value.
 """
 
+import functools
 import math
 import numbers
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -131,7 +132,8 @@ def hundredth(value: float) -> float:
     return float(Decimal(repr(value)).scaleb(-2))
 
 
-def _readings(text: str) -> dict[str, Quantity]:
+@functools.lru_cache(maxsize=2**14)  # each cell is looked at several times
+def _readings(text: str) -> Mapping[str, Quantity]:
     """The different things that the text can mean, by decimal mark."""
     if len(text) > _LONGEST:
         raise InputError(_NOT_A_NUMBER)
