@@ -1,31 +1,43 @@
-"""Check every claim of the advice on fresh problems, and count the failures of each kind."""
+"""Check the claims of the advice on fresh problems, and count the failures of each kind."""
 
 import argparse
 import secrets
 from collections import Counter
 
 import numpy as np
-from common import Audit, cases
+from common import Audit, WiderAudit, cases, dated
+
+
+def paper(rng: np.random.Generator, number: int, inputs: int | None) -> Audit:
+    return Audit(cases.analysts(rng, 2 + number % 11), inputs)
+
+
+def studies(rng: np.random.Generator, number: int, inputs: int | None) -> WiderAudit:
+    return WiderAudit(dated.drawn(rng, 1 + number % 5).replace({"time_unit": "year"}), inputs)
+
+
+KINDS = {"paper": paper, "studies": studies}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kind", choices=KINDS, default="paper")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     parser.add_argument("--problems", type=int, default=2000)
     parser.add_argument("--first", type=int, default=0, help="the number of the first problem")
+    parser.add_argument("--inputs", type=int, help="check only so many inputs of each problem")
     options = parser.parse_args()
     checked: Counter[str] = Counter()
     failed: Counter[str] = Counter()
     for number in range(options.first, options.first + options.problems):
-        audit = Audit(
-            cases.analysts(np.random.default_rng([options.seed, number]), 2 + number % 11)
-        )
+        rng = np.random.default_rng([options.seed, number])
+        audit = KINDS[options.kind](rng, number, options.inputs)
         checked += audit.checked
         failed += audit.failed
-        if (number + 1) % 50 == 0:
-            print(f"Up to problem {number}: {checked.total():,} claims, {failed.total()} failed")
         for note in audit.notes:
             print(f"Problem {number} ({audit.solution.method}), {note}", flush=True)
+        if (number + 1) % 50 == 0:
+            print(f"After {number + 1}: {checked.total():,} claims, {failed.total()} failed")
     print(f"Seed {options.seed}\n\n| Claim | Checked | Failed |\n|---|---|---|")
     for kind, count in checked.items():
         print(f"| {kind.capitalize()} | {count:,} | {failed[kind]} |")

@@ -12,8 +12,18 @@ import cases
 import dated
 from advice_audit import Audit
 from audit import audit
+from wider_audit import WiderAudit
 
-__all__ = ["Audit", "audit", "cases", "dated", "duration", "geometric_mean", "seconds"]
+__all__ = [
+    "Audit",
+    "WiderAudit",
+    "audit",
+    "cases",
+    "dated",
+    "duration",
+    "geometric_mean",
+    "seconds",
+]
 
 
 def seconds(job: Callable[[], object], patience: float = 0.05) -> float:

@@ -10,6 +10,9 @@ from functools import partial
 import numpy as np
 
 import poisson_bandits as pb
+from poisson_bandits.advice.changes import Variations, small
+from poisson_bandits.advice.inputs import inputs
+from poisson_bandits.advice.sensitivity import _effect
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.evaluation.course import course_value
 from poisson_bandits.formulas.contest import Contest
@@ -89,29 +92,60 @@ class Look:
         )
 
 
-class Audit:
-    """``checked`` and ``failed`` count the claims of each kind."""
+class Tally:
+    """``checked`` and ``failed`` count the claims of each kind.
 
-    def __init__(self, problem):
+    With ``most_inputs``, only so many rows of the sensitivity, drawn at random, are checked.
+    """
+
+    def __init__(self, problem, most_inputs):
         self.problem, self.checked, self.failed, self.notes = problem, Counter(), Counter(), []
-        self.solution = pb.solve(problem, threads=1)
-        self.plan, self.stake = self.solution.plan, self.solution.working.stake
-        # An approximate plan is only claimed to be within its gap of the best.
-        gap = 2 * self.solution.error * (self.solution.method == "approximate")
-        self.slack = gap + 1e-9 * (problem.stake + abs(problem.never_learning))
+        self.solution, self.most_inputs = pb.solve(problem, threads=1), most_inputs
         self.advice = pb.advise(self.solution, threads=1)
-        self.until = self.advice.ending.time if self.advice.ending else math.inf
-        self.first_move()
-        self.later_moves()
-        self.cost_limits()
-        self.gains_and_endings()
-        self.break_evens()
 
     def record(self, kind, holds, note=""):
         self.checked[kind] += 1
         if not holds:
             self.failed[kind] += 1
             self.notes.append(f"{kind}: {note}")
+
+    def effects(self):
+        if self.most_inputs is None:
+            varied = pb.sensitivity(self.solution, threads=1)
+            self.record("smallest changes", small(varied.changes) == self.advice.changes)
+            return varied.effects
+        entries, variations = inputs(self.problem), Variations(self.solution)
+        rng = np.random.default_rng(int(abs(self.solution.value) * 1e6))
+        drawn = rng.permutation(len(entries))[: self.most_inputs]
+        return [_effect(variations, 0.2, entries[k]) for k in drawn]
+
+    def sides(self, effects):
+        """Each input with a break-even or None, and the end of its range on that side."""
+        found = {(c.input.key, c.rises): (c.input, c.break_even) for c in self.advice.changes}
+        for e in effects:
+            found |= {
+                (e.input.key, False): (e.input, e.below),
+                (e.input.key, True): (e.input, e.above),
+            }
+        ends = ((entry, side, entry.range[rises]) for (_, rises), (entry, side) in found.items())
+        return [(entry, side, end) for entry, side, end in ends if end != entry.value]
+
+
+class Audit(Tally):
+    """For the paper's terms."""
+
+    def __init__(self, problem, most_inputs=None):
+        super().__init__(problem, most_inputs)
+        self.plan, self.stake = self.solution.plan, self.solution.working.stake
+        # An approximate plan is only claimed to be within its gap of the best.
+        gap = 2 * self.solution.error * (self.solution.method == "approximate")
+        self.slack = gap + 1e-9 * (problem.stake + abs(problem.never_learning))
+        self.until = self.advice.ending.time if self.advice.ending else math.inf
+        self.first_move()
+        self.later_moves()
+        self.cost_limits()
+        self.gains_and_endings()
+        self.break_evens()
 
     def lead(self, problem, move):
         """A move's lead, and the doubt about it."""
@@ -266,41 +300,35 @@ class Audit:
 
     def break_evens(self):
         problem, today = self.problem, self.plan.first_move
-        varied = pb.sensitivity(self.solution, threads=1)
+        effects = self.effects()
         at_first = again(problem, (*today.investigate, *today.run))
         trailing = min(at_first.lead(today), 0.0)
-        for effect in varied.effects:
-            entry = effect.input
+        for entry, found, end in self.sides(effects):
             keep = (entry.project, *today.investigate, *today.run)
-            for found, end in zip((effect.below, effect.above), entry.range, strict=True):
-                if end == entry.value:
-                    continue
-                sign, limits = np.sign(end - entry.value), sorted((entry.value, end))
-                inner = end if found is None else np.clip(found.value - sign * found.error, *limits)
-                scores = again(entry.set(problem, float(inner)), keep, today)
-                doubt = (
-                    scores.noise
-                    + self.slack
-                    + usual_error(scores.contest) * (problem.entanglement < 1)
+            sign, limits = np.sign(end - entry.value), sorted((entry.value, end))
+            inner = end if found is None else np.clip(found.value - sign * found.error, *limits)
+            scores = again(entry.set(problem, float(inner)), keep, today)
+            doubt = (
+                scores.noise + self.slack + usual_error(scores.contest) * (problem.entanglement < 1)
+            )
+            lead = scores.lead(today) - trailing
+            self.record("before a break-even", lead >= -doubt, (entry.key, found, lead, doubt))
+            if found:
+                outer = np.clip(found.value + sign * found.error, *limits)
+                scores = again(entry.set(problem, float(outer)), keep)
+                doubt, lead = scores.noise + self.slack, scores.lead(today)
+                ahead, lead = lead, scores.lead(Move(found.run, found.investigate))
+                self.record(
+                    "past a break-even",
+                    min(ahead, -lead) <= doubt / 2,
+                    (entry.key, found, ahead, doubt),
                 )
-                lead = scores.lead(today) - trailing
-                self.record("before a break-even", lead >= -doubt, (entry.key, found, lead, doubt))
-                if found:
-                    outer = np.clip(found.value + sign * found.error, *limits)
-                    scores = again(entry.set(problem, float(outer)), keep)
-                    doubt, lead = scores.noise + self.slack, scores.lead(today)
-                    ahead, lead = lead, scores.lead(Move(found.run, found.investigate))
-                    self.record(
-                        "past a break-even",
-                        min(ahead, -lead) <= doubt / 2,
-                        (entry.key, found, ahead, doubt),
-                    )
-                    self.record(
-                        "move past a break-even",
-                        lead >= -3 * doubt,
-                        (entry.key, found, lead, doubt),
-                    )
-        for effect in varied.effects[:3]:
+                self.record(
+                    "move past a break-even",
+                    lead >= -3 * doubt,
+                    (entry.key, found, lead, doubt),
+                )
+        for effect in effects[: 1 if self.most_inputs else 3]:
             for end, value in zip(effect.swing, effect.values, strict=True):
                 scores = again(effect.input.set(problem, end), (effect.input.project,))
                 allowed = effect.error + scores.noise + 2 * self.slack

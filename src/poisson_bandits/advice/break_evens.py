@@ -36,9 +36,10 @@ class Look(NamedTuple):
     """What is kept of a preview, whose tables may be large."""
 
     value: float
+    error: float
     annuity: float
-    noise: float
     lead: float
+    noise: float
     better: Move | None
     """The best move, if the move in question trails."""
 
@@ -78,9 +79,10 @@ class Variation:
             problem = self._variant(x)
             seen = preview(problem, fine=fine, keep=self._keep)
             lead = min(max(self._lead(seen), -self._cap), self._cap)
-            known[fine] = Look(
-                seen.value, problem.annuity, seen.noise, lead, seen.best if lead < 0 else None
-            )
+            # What a shortlist leaves out lowers the value, but hardly moves a lead.
+            noise = min(seen.noise, self.look(self.start, False).noise) if fine else seen.noise
+            better = seen.best if lead < 0 else None
+            known[fine] = Look(seen.value, seen.noise, problem.annuity, lead, noise, better)
             if fine or seen.noise < _EXACT * self._cap:
                 known[True] = known[fine]
         return known[fine]
@@ -91,12 +93,12 @@ class Variation:
         def changes(fine: bool) -> list[float]:
             return [self.look(x, fine).value - self.look(self.start, fine).value for x in ends]
 
-        rough, noise = changes(False), max(self.look(x, False).noise for x in ends)
+        rough, error = changes(False), max(self.look(x, False).error for x in ends)
         if max(map(abs, rough)) < _SLIGHT * self._cap:
-            return rough, noise
+            return rough, error
         # Most of a preview's error is the same at both values, and cancels in their difference.
-        fine, noise = changes(True), max(self.look(x, True).noise for x in ends)
-        return fine, max(abs(a - b) for a, b in zip(fine, rough, strict=True)) + noise
+        fine, error = changes(True), max(self.look(x, True).error for x in ends)
+        return fine, max(abs(a - b) for a, b in zip(fine, rough, strict=True)) + error
 
     def crossing(self, end: float) -> float | None:
         """Roughly where the move is beaten on the way to a value, or None if it holds there."""
