@@ -86,7 +86,7 @@ def drawn(rng, size, features=None):
     features = [name for name in FEATURES if rng.random() < 0.35] if features is None else features
     projects = [pb.Project.safe("Now", reward=rng.uniform(-2, 6))]
     for z in range(size):
-        name, kind = chr(65 + z), rng.integers(4)
+        name, kind = chr(65 + z % 26) + "I" * (z // 26), rng.integers(4)
         project = imperfect(rng, name)
         if kind == 0:
             stages = [
@@ -228,3 +228,16 @@ def slow_npv(problem):
     return value(
         ((),) * len(projects), left, frozenset(z for z in everyone if projects[z].running), 0
     )
+
+
+def portfolio(rng, size, features=(), costs=1.0, **settings):
+    """Any mix of the terms with the slots given, and dates that leave time for many studies."""
+    problem = drawn(rng, size, [name for name in features if name not in ("expires", "horizon")])
+    changes = {"discount_rate": rng.choice([0.04, 0.08, 0.12])}
+    for p in problem.projects:
+        changes[f"{p.name}.studies"] = [s.replace(cost=costs * s.cost) for s in p.studies]
+        if "expires" in features and rng.random() < 0.5:
+            changes[f"{p.name}.expires"] = int(rng.integers(6, 25))
+    if "horizon" in features:
+        changes["horizon"] = int(rng.integers(10, 30))
+    return problem.replace(changes | settings)

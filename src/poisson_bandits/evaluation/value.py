@@ -1,7 +1,10 @@
 """The value of any policy, with an error: by quadrature or enumeration, or else by sampling."""
 
+import copy
+import functools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +20,7 @@ from poisson_bandits.policies.unfolding import Unfolding
 from poisson_bandits.progress import Progress
 
 CONFIDENCE = 0.9999
-_REPLICATES = 32
+REPLICATES = 32
 _PATHS, _PYTHON_PATHS = 2**17, 2**12
 _STATES, _PYTHON_STATES = 100_000, 20_000
 _TILT = 0.05
@@ -53,18 +56,18 @@ def policy_value(
         return exact
     dynamics, paths = policy.dynamics, paths or (_PATHS if policy.compiled else _PYTHON_PATHS)
     regret, error = interval(sampled_regrets(policy, paths, seed, threads, progress))
-    error += _unseen(dynamics, _REPLICATES * _each(paths)) + policy.negligible * dynamics.span
+    error += _unseen(dynamics, REPLICATES * _each(paths)) + policy.negligible * dynamics.span
     error += dynamics.problem.yardsticks.rounding
     return Evaluation(dynamics.problem.full_information - regret, error, CONFIDENCE)
 
 
-def enumerated(policy: Policy) -> Evaluation | None:
+def enumerated(policy: Policy, most_states: int = _STATES) -> Evaluation | None:
     """The exact value from every way in which dated studies can turn out, if those are few
     enough."""
     problem = policy.dynamics.problem
     if not is_dated(problem):
         return None
-    unfolding = Unfolding(policy, _STATES if policy.compiled else _PYTHON_STATES)
+    unfolding = Unfolding(policy, most_states if policy.compiled else _PYTHON_STATES)
     if not unfolding.complete:
         return None
     error = 10 * problem.yardsticks.rounding + policy.negligible * policy.dynamics.span
@@ -81,23 +84,31 @@ def sampled_regrets(
     which long shots and near certainties are drawn more often than is true and weighted back.
     Two policies sampled with the same seed meet the same histories.
     """
-    from scipy.stats import qmc
-
     each, simulator = _each(paths), Simulator(policy, _tilt(policy.dynamics))
     size, ideal = min(each, batch_size(policy)), policy.dynamics.problem.full_information
     classic = policy.dynamics.problem.terms <= CLASSIC
 
-    def play(replicate: int) -> float:
-        points = qmc.Sobol(policy.dynamics.size, rng=np.random.default_rng([seed, replicate]))
-        total = 0.0
-        for _ in range(each // size):
-            tally = simulator.play(points.random(size)).tally
-            total += (
-                tally["weight"] * ((tally["best"] if classic else ideal) - tally["payoff"])
-            ).sum()
-        return float(total / each)
+    together = min(batch_size(policy) // size, REPLICATES)  # small estimates share a batch
 
-    return np.array([*in_batches(policy, play, _REPLICATES, threads, progress)])
+    def play(batch: int) -> Floats:
+        replicates = range(batch * together, (batch + 1) * together)
+        sequences = [copy.deepcopy(_sobol(policy.dynamics.size, seed, k)) for k in replicates]
+        totals = np.zeros(together)
+        for _ in range(each // size):
+            tally = simulator.play(np.vstack([points.random(size) for points in sequences])).tally
+            regrets = tally["weight"] * ((tally["best"] if classic else ideal) - tally["payoff"])
+            totals += regrets.reshape(together, size).sum(axis=1)
+        return totals / each
+
+    return np.concatenate([*in_batches(policy, play, REPLICATES // together, threads, progress)])
+
+
+@functools.lru_cache(REPLICATES)
+def _sobol(dimensions: int, seed: int, replicate: int) -> Any:
+    """Scrambling takes longer than a small sample, and a trial asks for the same many times."""
+    from scipy.stats import qmc
+
+    return qmc.Sobol(dimensions, rng=np.random.default_rng([seed, replicate]))
 
 
 def interval(estimates: Floats) -> tuple[float, float]:
@@ -111,7 +122,7 @@ def interval(estimates: Floats) -> tuple[float, float]:
 
 def _each(paths: int) -> int:
     """The histories in each estimate: a power of two, as Sobol's sequence needs."""
-    return 1 << max(math.ceil(math.log2(paths / _REPLICATES)), 1)
+    return 1 << max(math.ceil(math.log2(paths / REPLICATES)), 1)
 
 
 def _unseen(dynamics: Dynamics, paths: int) -> float:

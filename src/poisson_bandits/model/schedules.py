@@ -81,7 +81,7 @@ class Schedules:
         ]
         good = [p.reward for p in projects]
         bad = [p.bad_reward if may else -np.inf for p, may in zip(projects, may_fail, strict=True)]
-        if self._has_slices and (not problem.prior or self.slots >= len(projects)):
+        if self._has_formula:
             full = self._expected_top(self._slices(np.array([good, bad])))
         else:
             types, chances = self._types()
@@ -91,6 +91,16 @@ class Schedules:
         rounding = ROUNDING * (size + self.launch.sum() / problem.annuity)
         stake = float(full - never) / problem.annuity
         return Yardsticks(float(never) / problem.annuity, stake * (abs(stake) > rounding), rounding)
+
+    @property
+    def samples(self) -> bool:
+        """Whether the value of full information is sampled, and so is no proved bound."""
+        uncertain = sum(project.uncertain for project in self.problem.projects)
+        return uncertain > _MOST_LISTED and not self._has_formula
+
+    @property
+    def _has_formula(self) -> bool:
+        return self._has_slices and (not self.problem.prior or self.slots >= len(self.launch))
 
     @property
     def _has_slices(self) -> bool:

@@ -14,6 +14,10 @@ from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Flags, Floats, Integers
 from poisson_bandits.policies.policy import Policy
 
+_MOST_CELLS = 2**20  # states times projects, which bounds the memory
+_REPEATS = 2  # times that the same state may be met in one step, on average
+_MOST_BRANCHES = 2**12  # from the first state; results that come together multiply
+
 
 class Edges(NamedTuple):
     """From each decision to those that can come next, in the order of the former."""
@@ -38,6 +42,8 @@ class Unfolding:
         numbers = {level.fingerprints()[0].tobytes(): 0}
         states, earned, edges, done = [level], [], [], 0
         segments: list[Segments] = []
+        lost = 0.0
+        most_states = min(most_states, _MOST_CELLS // dynamics.size)
         while level.size and done + level.size <= most_states:
             moves = policy.act(level)
             silent = np.flatnonzero(~level.standings["stage"].any(axis=1))
@@ -52,6 +58,11 @@ class Unfolding:
                 lapses < (1 - TOGETHER) * (dynamics.problem.horizon - level.time)
             )
             later = dynamics.after_silence(level.rows(going), moves.rows(going), lapses[going])
+            branches = (2.0 ** dynamics.options(later).due.sum(axis=1)).sum()
+            if done and branches > _REPEATS * most_states:
+                break
+            if branches > _MOST_BRANCHES and not done:  # so the first state leads nowhere known
+                later, going, lost = later.rows(going[:0]), going[:0], math.nan
             later, sources, chances = _with_results(dynamics, later, going + done)
 
             known = len(numbers)
@@ -62,7 +73,7 @@ class Unfolding:
             order = np.argsort(sources, kind="stable")
             edges.append((sources[order], targets[order], chances[order]))
             segments.append(moves)
-            earned.append(dynamics.earnings(level, moves, lapses))
+            earned.append(dynamics.earnings(level, moves, lapses) + lost)
             found, firsts = np.unique(targets, return_index=True)
             done, level = done + level.size, later.rows(firsts[found >= known])
             states.append(level)
@@ -75,7 +86,7 @@ class Unfolding:
 
     @property
     def complete(self) -> bool:
-        return self.segments.size == self.states.size
+        return self.segments.size == self.states.size and not math.isnan(self.earned[0])
 
     def edges_from(self, state: int) -> slice:
         return slice(self._first_edges[state], self._first_edges[state + 1])

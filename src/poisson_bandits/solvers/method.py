@@ -82,6 +82,13 @@ class Alternative:
     error: float
     tied: bool
 
+    @classmethod
+    def to(cls, best: Move, move: Move, spell: float, loss: float, error: float) -> "Alternative":
+        """The alternative to the plan's move that another whole move is."""
+        role = "investigate" if move.investigate != best.investigate else "run"
+        added = [name for name in getattr(move, role) if name not in getattr(best, role)]
+        return cls(role, next(iter(added), ""), move, spell, loss, error, loss <= error)
+
 
 class Preview(Protocol):
     """A quick look at how a problem's best plan begins, for searches that need hundreds."""

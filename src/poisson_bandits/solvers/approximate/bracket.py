@@ -5,6 +5,8 @@ from abc import abstractmethod
 from collections.abc import Iterator
 
 from poisson_bandits.evaluation.value import CONFIDENCE, Evaluation, policy_value
+from poisson_bandits.model.schedules import Schedules
+from poisson_bandits.model.terms import CLASSIC
 from poisson_bandits.progress import Report, tracking
 from poisson_bandits.solvers.approximate.trial import Trial
 from poisson_bandits.solvers.method import Method, Task, error_target, out_of_reach
@@ -49,6 +51,14 @@ class Bracket(Method):
         return _MOST_PATHS >> max((len(self.problem.projects) - 1).bit_length() - 4, 0)
 
     @property
+    def assured(self) -> float:
+        """What the safe policy is proved to earn."""
+        return self.problem.never_learning
+
+    def evaluation(self, paths: int, report: Report) -> Evaluation:
+        return policy_value(self.policy, paths=paths, threads=self.threads, progress=report)
+
+    @property
     def earned(self) -> Evaluation:
         return self._earned
 
@@ -65,22 +75,23 @@ class Bracket(Method):
         # The sampling error falls about as the paths to the power 2/3, and should be under tol/2.
         wanted = _FEWEST_PATHS * (_LOOSEST / min(max(tol, 1e-9), _LOOSEST)) ** 1.5 if tol else most
         paths = min(2 ** math.ceil(math.log2(wanted)), most)
-        self._upper = problem.full_information + problem.yardsticks.rounding
+        if problem.terms <= CLASSIC or not Schedules(problem).samples:
+            self._upper = problem.full_information + problem.yardsticks.rounding
         self._sample(paths, lambda done: report(_CHOOSING + (_SAMPLING - _CHOOSING) * done))
         bounds = self.upper_bounds(lambda done: report(_SAMPLING + (1 - _SAMPLING) * done))
         while not self._meets(tol) and (upper := next(bounds, None)) is not None:
             self._upper = min(self._upper, upper)
             self._settle()
-        if paths < most and (self._may_lose or not self._meets(tol)):
+        if paths < most and self._looks and (self._may_lose or not self._meets(tol)):
             self._sample(most, lambda _: report(1.0))
         if self._may_lose:
             self.choose_safe()
             self._sample(most, lambda _: report(1.0))
-            self._lower = max(self._lower, problem.never_learning - problem.yardsticks.rounding)
+            self._lower = max(self._lower, self.assured - problem.yardsticks.rounding)
             self._settle()
 
     def _sample(self, paths: int, report: Report) -> None:
-        self._earned = policy_value(self.policy, paths=paths, threads=self.threads, progress=report)
+        self._earned = self.evaluation(paths, report)
         self._lower = self._earned.value - self._earned.error
         self._looks += self._earned.confidence is not None
         self._settle()
@@ -90,9 +101,9 @@ class Bracket(Method):
 
     def _meets(self, tol: float | None) -> bool:
         stake = self.problem.stake if tol else self.stake
-        return self.error <= error_target(stake, tol or _ENOUGH, self.value)
+        return self.error <= error_target(stake, tol or _ENOUGH, self._lower)
 
     @property
     def _may_lose(self) -> bool:
-        """Whether the policy has not been shown to be as good as never learning."""
-        return self._lower < self.problem.never_learning
+        """Whether the policy has not been shown to be as good as the safe one."""
+        return self._lower < self.assured

@@ -1,20 +1,27 @@
 """Choosing among policies by what they earn on the same sampled histories."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from poisson_bandits.evaluation.value import interval, sampled_regrets
+import numpy as np
+
+from poisson_bandits.evaluation.value import REPLICATES, enumerated, interval, sampled_regrets
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.policies.policy import Policy
 
 Key = TypeVar("Key")
+Candidate = TypeVar("Candidate", bound=Policy)
 
 _SEED = 1  # the winner's value comes from other histories, so that choosing does not flatter it
+_STATES_A_PATH, _LEEWAY = 4, 3  # so that listing costs about as much as sampling
 
 
 class Trial:
+    """Where the first policy's histories are few enough, all are listed, and not sampled."""
+
     def __init__(self, paths: int, threads: int | None) -> None:
         self.paths, self.threads = paths, threads
+        self.exact = True
         self._regrets: dict[Policy, Floats] = {}
 
     def best(self, policies: Mapping[Key, Policy]) -> Key:
@@ -23,11 +30,21 @@ class Trial:
             return next(iter(policies))
         return min(policies, key=lambda key: self._regret(policies[key]).mean())
 
+    def winner(self, policies: Sequence[Candidate]) -> Candidate:
+        return policies[self.best(dict(enumerate(policies)))]
+
     def loss(self, policy: Policy, against: Policy) -> tuple[float, float]:
         """What a policy loses against another, and the error of that."""
         return interval(self._regret(policy) - self._regret(against))
 
     def _regret(self, policy: Policy) -> Floats:
         if policy not in self._regrets:
-            self._regrets[policy] = sampled_regrets(policy, self.paths, _SEED, self.threads)
+            self._regrets[policy] = self._measured(policy)
         return self._regrets[policy]
+
+    def _measured(self, policy: Policy) -> Floats:
+        states = _STATES_A_PATH * self.paths * (_LEEWAY if self._regrets else 1)
+        if self.exact and (found := enumerated(policy, states)):
+            return np.full(REPLICATES, policy.dynamics.problem.full_information - found.value)
+        self.exact &= bool(self._regrets)
+        return sampled_regrets(policy, self.paths, _SEED, self.threads)

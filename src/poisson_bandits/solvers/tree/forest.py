@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.project import Project
+from poisson_bandits.model.yardsticks import ROUNDING
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.solvers.tree.clock import timed
 from poisson_bandits.solvers.tree.search import Search, Size, TooLargeError
@@ -38,6 +41,13 @@ class Forest(Policy):
     def __reduce__(self) -> tuple[object, ...]:
         return Forest, (self.dynamics.problem,)
 
+    @property
+    def rounding(self) -> float:
+        """The error of its values, as flows."""
+        dynamics = self.dynamics
+        sums = dynamics.model.studies["cost"].sum() + dynamics.projects["launch_cost"].sum()
+        return 10 * ROUNDING * (dynamics.span + float(sums) / dynamics.problem.annuity)
+
     def act(self, state: State) -> Segments:
         return self._decided(state)[0]
 
@@ -57,6 +67,21 @@ def falls_apart(problem: Problem) -> bool:
     waiting = sum(not all(study.pilot for study in p.studies) for p in problem.projects)
     free = problem.entanglement == 1 or problem.study_slots >= waiting
     return free and problem.run_slots >= len(problem.projects) > 1 and not problem.prior
+
+
+def crude_edges(problem: Problem, projects: Sequence[Project]) -> float:
+    """About how large the search is if only those are studied, from their shapes alone."""
+    studied = [p for p in projects if p.studies]
+    nodes = math.prod(
+        len(p.studies) + 1.5 if p.needs_proof else 2.0 ** (len(p.studies) + 1) - 1.3
+        for p in studied
+    )
+    overlaps = (1 + len(studied) / 2) ** min(problem.study_slots, len(studied) / 2, 20)
+    dates = 4 if problem.terms & {"horizon", "expires"} else 1
+    launches = (
+        (1 + len(studied)) ** min(problem.run_slots, 2) if "launch_cost" in problem.terms else 1
+    )
+    return float(nodes * overlaps * dates * launches)
 
 
 def estimated_size(problem: Problem) -> Size:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from poisson_bandits.model.terms import DATED
-from poisson_bandits.model.yardsticks import ROUNDING
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.progress import Report, thread_count, tracking
 from poisson_bandits.solvers.method import Alternative, Method, Preview, Task, UnsuitedError
-from poisson_bandits.solvers.tree.forest import Forest, estimated_size, falls_apart
+from poisson_bandits.solvers.tree.forest import Forest, crude_edges, estimated_size, falls_apart
 from poisson_bandits.solvers.tree.openings import Openings
 from poisson_bandits.solvers.tree.search import LIMIT, Search, Size, TooLargeError
 from poisson_bandits.solvers.tree.space import MOST_PROJECTS
@@ -18,6 +17,7 @@ _UNSIZED = Size(math.inf, 3e6)  # a search is not sized up unless it passes this
 _BUDGET = Size(LIMIT.states / 2, 1.2e8)  # 1 GB and some seconds, unless the method was asked for
 _LEEWAY = 2.0  # by which a search may pass the budget once begun, since estimates are rough
 _PREVIEW = Size(math.inf, 4e5)
+_HOPELESS = 300.0  # times too large by a crude count, which knows nothing of what is pruned
 
 
 class Tree(Method):
@@ -35,14 +35,16 @@ class Tree(Method):
 
     @classmethod
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
-        if cls.limit(task):
+        problem = task.problem
+        hopeless = crude_edges(problem, problem.projects) > _HOPELESS * _PREVIEW.edges
+        if cls.limit(task) or (hopeless and not falls_apart(problem)):
             return None
-        forest = Forest(task.problem)
+        forest = Forest(problem)
         try:
             npv = sum(search.value(_PREVIEW) for search in forest.searches)
         except TooLargeError:
             return None
-        return Openings(forest, npv / task.problem.annuity, _rounding(forest))
+        return Openings(forest, npv / task.problem.annuity, forest.rounding)
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
@@ -50,7 +52,7 @@ class Tree(Method):
         with tracking(task.progress, "Solving") as report:
             npv = sum(self._solved(search, task.insisted, report) for search in forest.searches)
             report(1.0)
-        self.value, self.error = npv / task.problem.annuity, _rounding(forest)
+        self.value, self.error = npv / task.problem.annuity, forest.rounding
 
     def find_policy(self) -> Policy:
         return self._forest
@@ -84,9 +86,3 @@ class Tree(Method):
             else "too many states"
         )
         raise UnsuitedError(f"it needs {needs}, and the limits are 2 GB and some minutes of work")
-
-
-def _rounding(forest: Forest) -> float:
-    dynamics = forest.dynamics
-    sums = dynamics.model.studies["cost"].sum() + dynamics.projects["launch_cost"].sum()
-    return 10 * ROUNDING * (dynamics.span + float(sums) / dynamics.problem.annuity)

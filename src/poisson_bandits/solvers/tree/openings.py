@@ -79,17 +79,13 @@ class Openings:
                         for bits, kept in zip(sets, best, strict=True)
                     )
                 )
-                role = "investigate" if move.investigate != best.investigate else "run"
-                added = [name for name in getattr(move, role) if name not in getattr(best, role)]
                 loss = (float(values[0]) - value) / self._annuity
                 spell = (
                     search.dynamics.problem.horizon
                     if lapse == NEVER
                     else lapse * self.forest.clock.tick
                 )
-                yield Alternative(
-                    role, next(iter(added), ""), move, spell, loss, self.noise, loss <= self.noise
-                )
+                yield Alternative.to(best, move, spell, loss, self.noise)
 
 
 def _sets(search: Search, move: Move) -> _Sets:
