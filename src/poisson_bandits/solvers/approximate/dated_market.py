@@ -76,17 +76,14 @@ class DatedMarket(Market):
     def __init__(self, dynamics: Dynamics) -> None:
         problem = dynamics.problem
         self._length, periods, self._exact = _periods(problem)
-        super().__init__(dynamics, self._length * np.arange(periods + 1))
+        super().__init__(dynamics, self._length * np.arange(periods + 1, dtype=float))
         self._rows: list[tuple[float, ...]] = []
         for z, project in enumerate(problem.ordered):
             for good, bad, chance in informed_priors(dynamics, z):
                 self._add(project, 0, good, bad, chance, -1)
         self._nodes = np.array(self._rows, _NODE)
-        count = len(self._nodes)
-        self._tables = _Tables(
-            *(np.zeros((count, kinds, periods + 1)) for kinds in (2, 4, 2)),
-            np.zeros((5, periods + 2)),
-        )
+        ahead, shares, runs = (np.zeros((len(self._nodes), k, periods + 1)) for k in (2, 4, 2))
+        self._tables = _Tables(ahead, shares, runs, np.zeros((5, periods + 2)))
 
     def earnings(self, prices: Floats, blur: float) -> tuple[float, Floats]:
         late = 1.0 if self._exact else math.exp(-self.dynamics.discount_rate * self._length)

@@ -22,7 +22,7 @@ from poisson_bandits.solvers.tree.openings import Openings
 _PATHS_TIMES_PROJECTS = 2**19
 _MOST_ADOPTIONS = 3
 _CORE_EDGES = 2e6
-_PREVIEW_EDGES = {False: 1e5, True: 1e5}
+_PREVIEW_EDGES = 3e4
 _PREVIEW_NOISE = 2e-3  # of what the shortlist gains
 
 
@@ -107,7 +107,7 @@ class DatedPortfolio(Portfolio):
         problem = task.problem
         ranked = by_promise(problem, GainRule(Dynamics(problem)).first_views())
         first = [name for name in keep[: 1 + int(min(problem.study_slots, 3))] if name in ranked]
-        core = quick_core(problem, [*dict.fromkeys(first + ranked)], _PREVIEW_EDGES[fine], keep)
+        core = quick_core(problem, [*dict.fromkeys(first + ranked)], _PREVIEW_EDGES, keep)
         if not core:
             return None
         part = core.forest.dynamics.problem

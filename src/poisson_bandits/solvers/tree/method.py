@@ -17,7 +17,7 @@ _UNSIZED = Size(math.inf, 3e6)  # a search is not sized up unless it passes this
 _BUDGET = Size(LIMIT.states / 2, 1.2e8)  # 1 GB and some seconds, unless the method was asked for
 _LEEWAY = 2.0  # by which a search may pass the budget once begun, since estimates are rough
 _PREVIEW = Size(math.inf, 4e5)
-_HOPELESS = 300.0  # times too large by a crude count, which knows nothing of what is pruned
+_HOPELESS = 10.0  # times too large by a crude count, which knows nothing of what is pruned
 
 
 class Tree(Method):
