@@ -15,7 +15,7 @@ def drawn(seed, size=3, features=None):
 
 
 @pytest.mark.parametrize(
-    ("problem", "entry"), dated.references(), ids=lambda x: getattr(x, "get", lambda _: "")("group")
+    ("problem", "entry"), dated.references(), ids=lambda x: x["group"] if type(x) is dict else ""
 )
 def test_the_references(problem, entry):
     solution = pb.solve(problem)
