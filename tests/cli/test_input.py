@@ -1,3 +1,5 @@
+import json
+import math
 import shlex
 
 import click
@@ -66,14 +68,43 @@ def test_options_go_through_the_parsers_and_the_log_comes_last(folder):
     assert (problem, problem.remarks[-1]) == (expected, "Times count from now.")
 
 
-def test_set_is_read_in_the_units_of_the_results():
+def test_set_is_read_in_the_units_of_its_column():
     run("new", "a.csv")
-    options = "--annual-discount 8% --time-unit month --set 'New supplier.reward=20000'"
-    problem = loaded("a.csv", *shlex.split(options))
-    assert problem.project("New supplier").reward == 20_000
-    assert "A bare number for New supplier.reward is read per month." in problem.remarks
+    options = "--annual-discount 8% --time-unit month --set 'New supplier.reward=240000'"
+    assert loaded("a.csv", *shlex.split(options)).project("New supplier").reward == 20_000
 
 
 def test_set_needs_a_value():
     with pytest.raises(click.BadParameter, match=r"H\.prior=0\.4"):
         loaded("example:giving", "--set", "prior")
+
+
+def test_the_options_of_the_wider_model():
+    options = "--horizon '30 months' --run-slots all --study-slots 2 --running 'Heat pump'"
+    problem = loaded("example:heating", *shlex.split(options))
+    assert (problem.horizon, problem.run_slots, problem.study_slots) == (2.5, math.inf, 2)
+    assert [project.name for project in problem.projects if project.running] == ["Heat pump"]
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "cells"),
+    [
+        ("Heat pump.Test rig.cost", "0:90k:2", ["0", "90"]),
+        ("Geothermal well.duration", "6 months,2 years", ["0.5 years", "24 months"]),
+        ("Heat pump.Heat survey.pilot", "no,yes", ["no", "yes"]),
+        ("study_slots", "1,all", ["1", "all"]),
+    ],
+)
+def test_a_sweep_gives_what_set_gives(key, values, cells):
+    swept = run("sweep", "example:heating", "--over", f"{key}={values}", "--json").stdout
+    values = [cell["value"] for cell in json.loads(swept)["cells"]]
+    assert values == [solve(loaded("example:heating", "--set", f"{key}={x}")).value for x in cells]
+    assert values[0] != values[1]
+
+
+def test_an_ignored_column_is_named_once_and_first(folder):
+    (folder / "a.csv").write_text("name,prior,Margin,Owner\nA,1,5,Sales")
+    arguments = ("solve", "a.csv", "--annual-discount", "8%", "--column", "Margin=reward")
+    text, data = run(*arguments), run(*arguments, "--json")
+    assert text.stdout.startswith("Columns ignored: 'Owner'.") and "Owner" not in text.stderr
+    assert "Columns ignored: 'Owner'." in data.stderr
