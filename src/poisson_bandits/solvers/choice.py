@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.solvers.approximate.method import Approximate
-from poisson_bandits.solvers.approximate.portfolio import DatedPortfolio
+from poisson_bandits.solvers.approximate.portfolio import DatedPortfolio, NewsPortfolio
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.method import LatticeMethod
 from poisson_bandits.solvers.method import Method, Preview, Task, UnsuitedError
@@ -22,6 +22,7 @@ METHODS: tuple[type[Method], ...] = (
     Tree,
     Approximate,
     DatedPortfolio,
+    NewsPortfolio,
 )
 
 

@@ -8,10 +8,10 @@ Every change to the problem here can only raise its value.
   random moment of each period then fits, and earns no less.
 - A project pays at least 0 in a period in which it expires, and the last period's studies take no
   time.
-- The fifth study ahead is conclusive, unless the project needs proof.
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +21,12 @@ from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.model.arrays import Floats, Record, Records
 from poisson_bandits.model.odds import expected_payoff
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import Project
-from poisson_bandits.solvers.approximate.prices import REMOTE, Market, blend, informed_priors
+from poisson_bandits.solvers.approximate.alone import informed_priors, results
+from poisson_bandits.solvers.approximate.prices import Market, blend
 from poisson_bandits.solvers.tree.clock import timed
 
 _MOST_PERIODS = 800
-_DEEPEST = 4
+_REMOTE = 6.0  # discount rates times the time; the last period begins by then
 _ON_TIME = 1e-9  # of a period
 
 _NODE = np.dtype(
@@ -77,15 +77,17 @@ class DatedMarket(Market):
         problem = dynamics.problem
         self._length, periods, self._exact = _periods(problem)
         super().__init__(dynamics, self._length * np.arange(periods + 1, dtype=float))
-        self._rows: list[tuple[float, ...]] = []
-        for z, project in enumerate(problem.ordered):
-            for good, bad, chance in informed_priors(dynamics, z):
-                self._add(project, 0, good, bad, chance, -1)
-        self._nodes = np.array(self._rows, _NODE)
+        rows: list[tuple[float, ...]] = []
+        for z in range(dynamics.size):
+            rows += [*self._rows(z, len(rows))]
+        self._nodes = np.array(rows, _NODE)
         ahead, shares, runs = (np.zeros((len(self._nodes), k, periods + 1)) for k in (2, 4, 2))
         self._tables = _Tables(ahead, shares, runs, np.zeros((5, periods + 2)))
 
-    def earnings(self, prices: Floats, blur: float) -> tuple[float, Floats]:
+    def earnings(self, prices: Floats) -> float:
+        return self.sketch(prices, 0.0)[0]
+
+    def sketch(self, prices: Floats, blur: float) -> tuple[float, Floats]:
         late = 1.0 if self._exact else math.exp(-self.dynamics.discount_rate * self._length)
         rents = np.append(0.0, np.cumsum(prices[1] * self.weights))
         annuity, used = self.dynamics.problem.annuity, np.zeros(prices.shape)
@@ -94,37 +96,21 @@ class DatedMarket(Market):
         _forward(self._nodes, self._tables, used)
         return earned, used
 
-    def _add(
-        self, project: Project, stage: int, good: float, bad: float, chance: float, parent: int
-    ) -> None:
-        """A node, and then those that it leads to."""
-        studies, place = project.studies[stage:], len(self._rows)
-        runnable = project.runnable or bool(project.studies and not studies)
-        pilot = bool(studies) and (studies[0].pilot or self.dynamics.problem.entanglement == 1)
-        studied = studies and (runnable or not pilot) and (good * bad or not runnable)
-        cost, duration = 0.0, -1
-        if studied:
-            study = studies[0]
-            left = (study.duration - (study.elapsed or 0.0)) / self._length
-            duration = int(min(left + _ON_TIME, len(self.starts)))
-            cost = study.cost * (study.elapsed is None)
-        lasts = project.expires >= self.dynamics.problem.horizon
-        self._rows.append(
-            (
-                expected_payoff(project, good, bad),
-                cost,
-                project.launch_cost * (not project.running),
-                math.inf if lasts else project.expires / self._length,
-                *(chance, parent, duration, runnable, pilot),
+    def _rows(self, z: int, first: int) -> Iterator[tuple[float, ...]]:
+        """A project's nodes, numbered from the first."""
+        problem, project = self.dynamics.problem, self.dynamics.problem.ordered[z]
+        launch = project.launch_cost * (not project.running)
+        expires = project.expires / self._length if project.expires < problem.horizon else math.inf
+        for belief, parent, study, runnable in results(project, informed_priors(self.dynamics, z)):
+            cost, duration, pilot = 0.0, -1, bool(study and (study.pilot or problem.entanglement))
+            if study and (runnable or not pilot):
+                left = (study.duration - (study.elapsed or 0.0)) / self._length
+                duration = int(min(left + _ON_TIME, len(self.starts)))
+                cost = study.cost * (study.elapsed is None)
+            yield (
+                *(expected_payoff(project, belief.good, belief.bad), cost, launch, expires),
+                *(belief.chance, parent + first * (parent >= 0), duration, runnable, pilot),
             )
-        )
-        if studied:
-            last = stage == _DEEPEST and not project.needs_proof
-            passing = (good, 0.0) if last else (good * study.pass_if_good, bad * study.pass_if_bad)
-            outcomes = [passing, (good - passing[0], bad - passing[1])]
-            for if_good, if_bad in outcomes[: 1 if project.needs_proof else 2]:
-                if (total := if_good + if_bad) > 0:
-                    self._add(project, stage + 1, if_good / total, if_bad / total, total, place)
 
 
 def _periods(problem: Problem) -> tuple[float, int, bool]:
@@ -135,7 +121,7 @@ def _periods(problem: Problem) -> tuple[float, int, bool]:
     if problem.entanglement or "pilot" in problem.terms:
         slots = min(slots, problem.run_slots)
     enough = max(expiries, default=0.0) + sum(chains) / slots + 2 * max(chains)
-    end = min(problem.horizon, enough or 1.0, REMOTE / (problem.discount_rate or 1e-300))
+    end = min(problem.horizon, enough or 1.0, _REMOTE / (problem.discount_rate or 1e-300))
     same, clock = timed(problem)
     if same is problem and end / clock.tick <= _MOST_PERIODS:
         return clock.tick, math.ceil(end / clock.tick - _ON_TIME), True

@@ -15,6 +15,7 @@ from poisson_bandits.solvers.approximate.beginnings import begun_with, move_of, 
 from poisson_bandits.solvers.approximate.bracket import Bracket
 from poisson_bandits.solvers.approximate.core import Narrowed, by_promise, largest_core, quick_core
 from poisson_bandits.solvers.approximate.dated_market import DatedMarket
+from poisson_bandits.solvers.approximate.news_market import NewsMarket
 from poisson_bandits.solvers.approximate.trial import Trial
 from poisson_bandits.solvers.method import Alternative, Preview, Task
 from poisson_bandits.solvers.tree.openings import Openings
@@ -147,4 +148,18 @@ class DatedPortfolio(Portfolio):
         if self._core and self._core.whole:
             yield self._core.value + self._core.forest.rounding
         else:
-            yield from DatedMarket(self._dynamics).upper_bounds(report)
+            yield DatedMarket(self._dynamics).upper_bound(report)
+
+
+class NewsPortfolio(Portfolio):
+    terms = DATED | {"false_good_rate", "false_bad_rate"}
+
+    @classmethod
+    def limit(cls, task: Task) -> str | None:
+        return None if task.problem.has_news else "it has no random news"
+
+    def rivals(self) -> list[Policy]:
+        return []
+
+    def upper_bounds(self, report: Report) -> Iterator[float]:
+        yield NewsMarket(self._dynamics).upper_bound(report)

@@ -9,26 +9,21 @@ low ones bears only on how tight the bound is. The sum is convex in them, and it
 less their expected use. The search rounds off each project's choices, so that the slope is smooth.
 """
 
-import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 
 import numpy as np
 
 from poisson_bandits.compiled import formula
 from poisson_bandits.dynamics.dynamics import Dynamics
-from poisson_bandits.dynamics.state import BAD, GOOD
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.odds import annuity
 from poisson_bandits.model.yardsticks import ROUNDING
 from poisson_bandits.progress import Report
 
-REMOTE = 6.0  # discount rates times the time; what comes later is bounded roughly
 _MOST_PRICES = 48  # of each kind; periods share one where there are more
 _BLURS = (0.1, 0.02, 0.004)  # of the stake
 _STEPS = 40  # for each
-_MOST_NEIGHBOURS, _MOST_PRIORS = 7, 4
 
 
 @formula
@@ -55,15 +50,18 @@ class Market(ABC):
         self.weights = self.discounts * [annuity(rate, length) for length in lengths]
 
     @abstractmethod
-    def earnings(self, prices: Floats, blur: float) -> tuple[float, Floats]:
-        """What the projects earn in all, and their expected use of slots, laid out as the prices.
+    def earnings(self, prices: Floats) -> float:
+        """A proved bound on the present value of what the projects earn in all.
 
-        Those are flows, in a row for run slots and one for study slots, by period. The blur is a
-        flow too, and with 0 the sum is exact.
+        The prices are flows, in a row for run slots and one for study slots, by period.
         """
 
-    def upper_bounds(self, report: Report) -> Iterator[float]:
-        """Bounds on the optimal value, as flow equivalents."""
+    @abstractmethod
+    def sketch(self, prices: Floats, blur: float) -> tuple[float, Floats]:
+        """About the same with choices blurred over a flow, and the expected use of each slot."""
+
+    def upper_bound(self, report: Report) -> float:
+        """As a flow equivalent."""
         from scipy.optimize import minimize
 
         problem, model = self.dynamics.problem, self.dynamics.model
@@ -71,13 +69,19 @@ class Market(ABC):
         scale, shares = problem.stake or self.dynamics.span or 1.0, self.weights / problem.annuity
         spread = np.sqrt(self.discounts) * np.diff(self.starts, append=self.starts[-1])
         edges = (np.cumsum(spread) - spread) / (spread.sum() or 1.0)
-        _, blocks = np.unique((_MOST_PRICES * edges**0.7 + 1e-9).astype(int), return_inverse=True)
+        blocks = (_MOST_PRICES * edges**0.7).astype(int).clip(max=_MOST_PRICES - 1)
+        _, blocks = np.unique(blocks, return_inverse=True)
         units = scale / np.sqrt(np.bincount(blocks, shares).clip(1e-12)) / np.sqrt(slots)
 
+        def priced(guess: Floats) -> tuple[Floats, float]:
+            """The prices, and the rent of all the slots at them."""
+            prices = (guess.reshape(units.shape) * units).take(blocks, axis=1)
+            return prices, float((slots * prices).sum(axis=0) @ shares)
+
         def bound(guess: Floats, blur: float) -> tuple[float, Floats]:
-            prices = (guess.reshape(units.shape) * units)[:, blocks]
-            earned, used = self.earnings(prices, blur * scale)
-            value = earned / problem.annuity + float((slots * prices).sum(axis=0) @ shares)
+            prices, rent = priced(guess)
+            earned, used = self.sketch(prices, blur * scale)
+            value = earned / problem.annuity + rent
             slopes = [np.bincount(blocks, spare * shares) for spare in slots - used]
             return value / scale, (slopes * units).ravel() / scale
 
@@ -90,30 +94,6 @@ class Market(ABC):
             settings = {"jac": True, "method": "L-BFGS-B", "bounds": limits, "options": options}
             guess = minimize(bound, guess, (blur / math.sqrt(slots.min()),), **settings).x
             report(done / len(_BLURS))
-            value = scale * bound(guess, 0.0)[0]
-            yield value + ROUNDING * len(self.starts) * (abs(value) + self.dynamics.span)
-
-
-def informed_priors(dynamics: Dynamics, z: int) -> list[tuple[float, float, float]]:
-    """A project's chances of being good and bad once told of the others, with the chance of each.
-
-    The truth about those that it is paired with tells all that any news of others could. Where that
-    makes many cases, they are spread over a few, which tells more still.
-    """
-    project, prior = dynamics.problem.ordered[z], dynamics.problem.prior
-    others = [a + b - z for a, b in prior.pairs if z in (a, b)] if prior else []
-    if not others:
-        return [(project.prior, project.doubt, 1.0)]
-    if len(others) > _MOST_NEIGHBOURS:
-        return [(1.0, 0.0, project.prior), (0.0, 1.0, project.doubt)]
-    start, cases = dynamics.start(), dynamics.start(2 ** len(others))
-    cases.verdicts[:, others] = list(itertools.product([GOOD, BAD], repeat=len(others)))
-    apart = np.where(cases.verdicts == GOOD, dynamics.projects["prior"], dynamics.projects["doubt"])
-    chances = apart[:, others].prod(axis=1) * dynamics.weights(start, cases)
-    possible = chances > 0
-    goods, chances = dynamics.chances(cases)[0][possible, z], chances[possible]
-    if len(goods) > _MOST_PRIORS:
-        points = np.unique(np.linspace(goods.min(), goods.max(), _MOST_PRIORS))
-        spread = [np.interp(goods, points, unit) @ chances for unit in np.eye(len(points))]
-        goods, chances = points, np.array(spread)
-    return list(zip(goods.tolist(), (1 - goods).clip(0).tolist(), chances.tolist(), strict=True))
+        prices, rent = priced(guess)
+        value = self.earnings(prices) / problem.annuity + rent
+        return value + ROUNDING * len(self.starts) * (abs(rent) + self.dynamics.span)
