@@ -7,19 +7,22 @@ from functools import cached_property
 
 from poisson_bandits.evaluation.quadrature import can_integrate
 from poisson_bandits.evaluation.value import CONFIDENCE, policy_value
+from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.policies.policy import Policy
-from poisson_bandits.progress import thread_count
+from poisson_bandits.progress import Report, thread_count
 from poisson_bandits.solvers.classic import Classic, Outlook
 from poisson_bandits.solvers.lattice import shortlist
 from poisson_bandits.solvers.lattice.lookup import values_at
 from poisson_bandits.solvers.lattice.options import scores_at_start
 from poisson_bandits.solvers.lattice.planning import tidy_policy
-from poisson_bandits.solvers.lattice.refinement import least_resolution, refine
+from poisson_bandits.solvers.lattice.refinement import Lattices, Schedule, refine
 from poisson_bandits.solvers.lattice.sizes import (
     BUDGET,
     MOST_KEPT,
+    Pinned,
     drifting_axes,
     finest_within,
+    fits,
     node_counts,
     state_count,
     states,
@@ -27,6 +30,14 @@ from poisson_bandits.solvers.lattice.sizes import (
 from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
 from poisson_bandits.solvers.method import DEFAULT_TOLERANCES, Preview, Task, error_target
 
+# By the number of axes that drift, from one on.
+_SCHEDULES = (
+    Schedule((8, 16, 32, 64), 128, 4.0, 2.0, 0.25, 16.0, (1.5, 4.0)),
+    Schedule((8, 16, 32), 96, 4.0, 2.0, 0.13, 8.0, (1.4, 3.0)),
+    Schedule((6, 8, 11, 16), 30, 2.0, 1.5, 0.15, 3.0, (1.3, 2.0)),
+    Schedule((4, 6, 8, 11), 11, 2.0, 1.5, 0.15, 3.0, (1.25, 1.7)),
+)
+_WITH_TERMS = 1.6  # costs and proof bring sharper kinks
 _PLAN_RESOLUTIONS = 1024, 4096
 _PLAN_STATES = 1_100_000
 # A first move that leads by under this share of the stake, over the resolution squared, is looked
@@ -36,13 +47,43 @@ _BOUND_WIDTH = 2e-3  # of the stake
 _OVERSHOOT = 1.3  # to fall just short of that width costs a whole lattice more
 
 
+def _schedule(drifting: int) -> Schedule:
+    return _SCHEDULES[min(drifting, len(_SCHEDULES)) - 1]
+
+
+def _least_resolution(contest: Contest) -> int:
+    """The finest of the lattices that are always solved."""
+    return _schedule(len(drifting_axes(contest))).first[-1]
+
+
+class _Ranked(Lattices):
+    convex = True
+
+    def __init__(self, contest: Contest, threads: int | None) -> None:
+        self.contest, self.threads = contest, threads
+        self.baseline, self.stake = contest.baseline, contest.stake
+        self.rounding = contest.rounding + 2e-15 * abs(contest.floor)
+        self.drifting, self.kinked = drifting_axes(contest), contest.has_costs
+        self.schedule = _schedule(len(self.drifting))
+        self.caution = _WITH_TERMS if self.kinked else 1.0
+        self.budgeted = len(contest.contenders) >= len(DEFAULT_TOLERANCES)
+        self.tol = DEFAULT_TOLERANCES[-1 if self.budgeted else len(contest.contenders)]
+
+    def value(self, resolution: int, pinned: Pinned, report: Report) -> float:
+        nodes = node_counts(self.contest, resolution, pinned)
+        return lattice_value(self.contest, nodes, pinned, self.threads, report)
+
+    def fits(self, resolution: int, pinned: Pinned, most_states: float) -> bool:
+        return fits(node_counts(self.contest, resolution, pinned), most_states)
+
+
 class LatticeMethod(Classic):
     name = "lattice"
 
     @classmethod
     def limit(cls, task: Task) -> str | None:
         contest = task.contest
-        if states(contest, least_resolution(contest)) > MOST_KEPT:
+        if states(contest, _least_resolution(contest)) > MOST_KEPT:
             return f"a lattice over its {len(contest.contenders)} uncertain projects is too large"
         return None
 
@@ -50,7 +91,7 @@ class LatticeMethod(Classic):
     def suits(cls, task: Task) -> bool:
         return task.problem.terms <= cls.terms and (
             len(task.contest.contenders) < len(DEFAULT_TOLERANCES)
-            or states(task.contest, least_resolution(task.contest)) <= BUDGET
+            or states(task.contest, _least_resolution(task.contest)) <= BUDGET
         )
 
     @classmethod
@@ -59,7 +100,7 @@ class LatticeMethod(Classic):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._refined = refine(task)
+        self._refined = refine(task, _Ranked(self.contest, task.threads))
         self.value, self.error = self.contest.baseline + self._refined.value, self._refined.error
 
     @property
@@ -73,10 +114,11 @@ class LatticeMethod(Classic):
     @cached_property
     def tables(self) -> Tables:
         """The lattice behind the plan: as large as the value needed, or larger if that is cheap."""
-        contest, nodes, (low, high) = self.contest, self._refined.nodes, _PLAN_RESOLUTIONS
+        contest, (low, high) = self.contest, _PLAN_RESOLUTIONS
+        nodes = node_counts(contest, self._refined.resolution, self._refined.pinned)
         size = min(max(state_count(nodes), _PLAN_STATES), MOST_KEPT)
         resolution = min(finest_within(contest, size), max([low, *nodes]), high)
-        tables = self._tables(max(resolution, least_resolution(contest)))
+        tables = self._tables(max(resolution, _least_resolution(contest)))
         scores = scores_at_start(tables, self.error)
         doubt = _CLOSE_CALL * self.stake / tables.resolution**2
         if drifting_axes(contest) and scores.lead(scores.best) < doubt > self.error:

@@ -11,22 +11,15 @@ nodes with two-point differences. They err upwards and regularly, so they hide n
 """
 
 import math
+from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.progress import Report, tracking
-from poisson_bandits.solvers.lattice.sizes import (
-    BUDGET,
-    drifting_axes,
-    finest_within,
-    fits,
-    node_counts,
-)
-from poisson_bandits.solvers.lattice.tables import lattice_value
-from poisson_bandits.solvers.method import DEFAULT_TOLERANCES, Task, error_target, out_of_reach
+from poisson_bandits.solvers.lattice.sizes import BUDGET, Pinned, finest_that
+from poisson_bandits.solvers.method import Task, error_target, out_of_reach
 
 
-class _Schedule(NamedTuple):
+class Schedule(NamedTuple):
     first: tuple[int, ...]  # the resolutions that are always solved
     trusted: int  # the least at which an estimate is believed
     per_range: float  # the multiple of the range of c
@@ -36,14 +29,6 @@ class _Schedule(NamedTuple):
     growth: tuple[float, float]  # the least and the most by which the resolution then grows
 
 
-# By the number of axes that drift, from one on.
-_SCHEDULES = (
-    _Schedule((8, 16, 32, 64), 128, 4.0, 2.0, 0.25, 16.0, (1.5, 4.0)),
-    _Schedule((8, 16, 32), 96, 4.0, 2.0, 0.13, 8.0, (1.4, 3.0)),
-    _Schedule((6, 8, 11, 16), 30, 2.0, 1.5, 0.15, 3.0, (1.3, 2.0)),
-    _Schedule((4, 6, 8, 11), 11, 2.0, 1.5, 0.15, 3.0, (1.25, 1.7)),
-)
-_WITH_TERMS = 1.6  # costs and proof bring sharper kinks
 _OVERSHOOT = 1.06  # to fall just short of the tolerance costs a whole lattice more
 _PINNED_SHARE = 0.45  # of the tolerance, for the pinned axes together
 _PINNED_SAFETY = 3.0
@@ -57,58 +42,76 @@ _LAST_RESORT = 200_000_000  # states, where the default tolerance is out of reac
 _STAKE_PER_GAIN, _LEAST_STAKE = 10.0, 1e-3
 
 
+class Lattices(ABC):
+    """One problem's lattices at every resolution. Their values are measured from a baseline."""
+
+    baseline: float
+    stake: float
+    rounding: float
+    drifting: list[int]
+    """The axes whose nodes grow in number with the resolution."""
+    schedule: Schedule
+    caution: float
+    """A further multiple of the error."""
+    tol: float
+    """The default."""
+    budgeted: bool
+    """Whether by default the work is limited, whatever the error."""
+    convex: bool
+    """Whether two-point differences err upwards on every axis, so that some may be pinned."""
+    kinked: bool
+    """Whether a value that seems linear in every belief may still hide a bend."""
+
+    @abstractmethod
+    def value(self, resolution: int, pinned: Pinned, report: Report) -> float: ...
+
+    @abstractmethod
+    def fits(self, resolution: int, pinned: Pinned, most_states: float) -> bool:
+        """Whether that is within those states, and within the limits of time and memory."""
+
+    def finest_within(self, most_states: float, pinned: Pinned) -> int:
+        return finest_that(lambda resolution: self.fits(resolution, pinned, most_states))
+
+
 class Refined(NamedTuple):
-    """The value from the baseline, its error, the last lattice's nodes, and the stake in reach."""
+    """The value from the baseline, its error, the last lattice, and the stake in reach."""
 
     value: float
     error: float
-    nodes: list[int]
+    resolution: int
+    pinned: Pinned
     stake: float
 
 
-def least_resolution(contest: Contest) -> int:
-    """The finest of the lattices that are always solved."""
-    return _schedule(len(drifting_axes(contest))).first[-1]
-
-
-def refine(task: Task) -> Refined:
+def refine(task: Task, lattices: Lattices) -> Refined:
     with tracking(task.progress, "Solving") as report:
-        return _Refinement(task, report).run()
-
-
-def _schedule(drifting: int) -> _Schedule:
-    return _SCHEDULES[min(drifting, len(_SCHEDULES)) - 1]
+        return _Refinement(task, lattices, report).run()
 
 
 class _Refinement:
-    def __init__(self, task: Task, report: Report) -> None:
-        contest = task.contest
-        self.contest, self.threads, self.report = contest, task.threads, report
-        self.drifting = drifting_axes(contest)
-        self.schedule = _schedule(len(self.drifting))
-        self.caution = _WITH_TERMS if contest.has_costs else 1.0
-        self.rounding = contest.rounding + 2e-15 * abs(contest.floor)
-        many = len(contest.contenders) >= len(DEFAULT_TOLERANCES)
-        self.asked, self.stake = task.tol, contest.stake
-        self.tol = DEFAULT_TOLERANCES[-1 if many else len(contest.contenders)]
-        self.most_states = BUDGET if many and not self.asked else math.inf
+    def __init__(self, task: Task, lattices: Lattices, report: Report) -> None:
+        self.problem, self.lattices, self.report = task.problem, lattices, report
+        self.drifting, self.schedule = lattices.drifting, lattices.schedule
+        self.caution, self.rounding = lattices.caution, lattices.rounding
+        self.asked, self.stake = task.tol, lattices.stake
+        self.most_states = BUDGET if lattices.budgeted and not self.asked else math.inf
         self.trusted = self.schedule.trusted
-        if many:  # balanced projects can leave few nodes for the others
-            self.trusted = min(self.trusted, finest_within(contest, self.most_states) * 9 // 10)
+        if lattices.budgeted:  # balanced projects can leave few nodes for the others
+            self.trusted = min(self.trusted, lattices.finest_within(self.most_states, {}) * 9 // 10)
         self.pinned: dict[int, int] = {}
         self.resolution, self.latest, self.pinned_error = 0, 0.0, 0.0
         self.pairs: list[tuple[int, float]] = []  # the finer resolution of each, and its c
 
     def run(self) -> Refined:
         if not self.drifting:
-            return Refined(self._value(1, {}), self.rounding, self._nodes(), self.stake)
+            return Refined(self._value(1, {}), self.rounding, 0, {}, self.stake)
         for resolution in self.schedule.first:
             self._solve(resolution)
         if _STAKE_PER_GAIN * self.latest < self.stake:
             attainable = _STAKE_PER_GAIN * self._upper_bound()
             self.stake = min(self.stake, max(attainable, _LEAST_STAKE * self.stake))
         value, seen, target = self._estimate()
-        if _LINEAR * seen < target * self.resolution**2 and not self.contest.has_costs:
+        if _LINEAR * seen < target * self.resolution**2 and not self.lattices.kinked:
             # The value may be linear in every belief, which the upper bound would confirm.
             gap = abs(self._upper_bound() - value)
             if _LINEAR * gap < target:
@@ -141,14 +144,10 @@ class _Refinement:
             self._solve(following)
 
     def _value(self, resolution: int, pinned: dict[int, int]) -> float:
-        nodes = node_counts(self.contest, resolution, pinned)
-        return lattice_value(self.contest, nodes, pinned, self.threads, self.report)
+        return self.lattices.value(resolution, pinned, self.report)
 
     def _upper_bound(self) -> float:
         return self._value(self.resolution, dict.fromkeys(self.drifting, self.resolution))
-
-    def _nodes(self) -> list[int]:
-        return node_counts(self.contest, self.resolution, self.pinned)
 
     def _solve(self, resolution: int) -> None:
         value = self._value(resolution, self.pinned)
@@ -159,13 +158,13 @@ class _Refinement:
 
     def _estimate(self) -> tuple[float, float, float]:
         """The extrapolated value, the c that covers what the pairs show, and the error to reach."""
-        schedule, contest = self.schedule, self.contest
+        schedule, lattices = self.schedule, self.lattices
         recent = [c for finer, c in self.pairs if finer * schedule.memory >= self.resolution]
         low, high = min(recent), max(recent)
         seen = schedule.per_range * (high - low) + schedule.per_size * max(high, -low)
         value = self.latest - recent[-1] / self.resolution**2
-        stake, tol = (contest.problem.stake, self.asked) if self.asked else (self.stake, self.tol)
-        target = 0.999 * error_target(stake, tol, contest.baseline + value) - self.rounding
+        stake, tol = (self.problem.stake, self.asked) if self.asked else (self.stake, lattices.tol)
+        target = 0.999 * error_target(stake, tol, lattices.baseline + value) - self.rounding
         return value, self.caution * seen, max(target, self.rounding)
 
     def _allowance(self) -> float:
@@ -176,7 +175,7 @@ class _Refinement:
         """Try two-point differences on each axis, and pin those that would need few nodes."""
         coarse, count = self.resolution, len(self.drifting)
         needed = max(math.sqrt(constant / target), self.trusted)
-        if count < 3 or (needed / coarse) ** count < 2 * count:
+        if count < 3 or not self.lattices.convex or (needed / coarse) ** count < 2 * count:
             return  # the trials would cost more than they could save
         # Their error falls as 1 / n.
         slopes = {
@@ -199,7 +198,7 @@ class _Refinement:
 
     def _following(self, constant: float, target: float) -> int | None:
         """The next resolution. None if no finer lattice is allowed."""
-        contest, resolution = self.contest, self.resolution
+        lattices, resolution = self.lattices, self.resolution
         needed = math.ceil(_OVERSHOOT * math.sqrt(constant / (target - self.pinned_error)))
         least, most = (math.ceil(factor * resolution) for factor in self.schedule.growth)
         needed = max(needed, self.trusted)
@@ -207,19 +206,19 @@ class _Refinement:
         while following > most:  # take the short step first, while lattices are cheap
             following = math.ceil(following / self.schedule.growth[1])
         following = max(following, least)
-        if fits(node_counts(contest, max(needed, following), self.pinned), self.most_states):
+        if lattices.fits(max(needed, following), self.pinned, self.most_states):
             return following
-        finest = finest_within(contest, self.most_states, self.pinned)
+        finest = lattices.finest_within(self.most_states, self.pinned)
         if not self.asked and needed > _NEAR_MISS * finest:
-            finest = finest_within(contest, min(self.most_states, _LAST_RESORT), self.pinned)
+            finest = lattices.finest_within(min(self.most_states, _LAST_RESORT), self.pinned)
         exhausted = finest < _LEAST_GROWTH * resolution
         if self.asked and (exhausted or needed > _NEAR_MISS * finest):
-            reason = "needs a lattice beyond the limits of a billion states and 1.6 GB"
-            feasible = 1.5 * constant / finest_within(contest) ** 2  # c may yet rise
-            raise out_of_reach(self.asked, reason, feasible / contest.problem.stake)
+            reason = "needs a lattice beyond the limits of some seconds of work and 1.6 GB"
+            feasible = 1.5 * constant / lattices.finest_within(math.inf, {}) ** 2  # c may yet rise
+            raise out_of_reach(self.asked, reason, feasible / self.problem.stake)
         return None if exhausted else min(following, finest)
 
     def _result(self, value: float, error: float, target: float) -> Refined:
         # Where the tolerance leaves room, a second margin costs nothing.
-        error = min(max(error, min(2 * error, target)), self.contest.stake) + self.rounding
-        return Refined(value, error, self._nodes(), self.stake)
+        error = min(max(error, min(2 * error, target)), self.lattices.stake) + self.rounding
+        return Refined(value, error, self.resolution, self.pinned, self.stake)

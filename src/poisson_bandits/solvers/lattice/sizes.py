@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.solvers.lattice.layout import RING
@@ -10,7 +10,7 @@ from poisson_bandits.solvers.lattice.layout import RING
 BUDGET = 30_000_000  # states, for work that has no tolerance to meet
 MOST_KEPT = 100_000_000  # states that are kept whole, for a policy: 0.8 GB
 _MOST_STATES = 1_000_000_000  # some seconds of work
-_MOST_IN_MEMORY = 200_000_000  # 1.6 GB
+MOST_IN_MEMORY = 200_000_000  # 1.6 GB
 _MOST_NODES = 2**20
 
 Pinned = Mapping[int, int]
@@ -50,15 +50,15 @@ def fits(nodes: list[int], most_states: float = math.inf) -> bool:
     if len(nodes) <= 2:  # only a few diagonals are kept
         return small
     dropped = math.prod(count + 1 for count in nodes[1:]) * max(nodes[0] - RING, 0)
-    return small and total - dropped <= _MOST_IN_MEMORY
+    return small and total - dropped <= MOST_IN_MEMORY
 
 
 def finest_within(
     contest: Contest, most_states: float = math.inf, pinned: Pinned | None = None
 ) -> int:
     """The highest resolution that fits and has no more than that many states."""
+    return finest_that(lambda n: fits(node_counts(contest, n, pinned), most_states))
 
-    def too_large(resolution: int) -> bool:
-        return not fits(node_counts(contest, resolution, pinned), most_states)
 
-    return 1 + bisect.bisect(range(2, _MOST_NODES + 1), False, key=too_large)
+def finest_that(fitting: Callable[[int], bool]) -> int:
+    return 1 + bisect.bisect(range(2, _MOST_NODES + 1), False, key=lambda n: not fitting(n))
