@@ -71,7 +71,7 @@ class Sensitivity(Result):
             **as_data(self.solution.plan.first_move),
             **picked(self, "close_calls", "swing"),
             **picked(self.centre, "value", "error"),
-            "method": self._shown_as("shortcuts"),
+            "method": self._shown_as("text.sensitivity.shortcuts"),
             "time_unit": self.problem.time_unit,
             "inputs": as_data(self.effects),
         }

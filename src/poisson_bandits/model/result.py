@@ -2,10 +2,14 @@
 
 import dataclasses
 import html
+import importlib
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Result:
@@ -18,13 +22,23 @@ class Result:
         """Plain data, as ``--json`` prints it."""
         return picked(self, *_shown(self), *self.derived)
 
+    def table(self) -> list[dict[str, Any]]:
+        """Flat rows, as ``to_dataframe`` gives them. By default one, of the single figures."""
+        return [{key: x for key, x in self.to_dict().items() if not isinstance(x, dict | list)}]
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """The result as a pandas table, ready for ``to_latex`` or ``to_csv``."""
+        import pandas as pd
+
+        return pd.DataFrame(self.table())
+
     def __str__(self) -> str:
-        return str(self._shown_as("describe"))
+        return str(self._shown_as(f"text.{type(self).__module__.split('.')[1]}.describe"))
 
-    def _shown_as(self, view: str) -> Any:
-        from poisson_bandits.views import text  # the one import that points the other way
-
-        return getattr(text, view)(self)
+    def _shown_as(self, view: str, *more: Any) -> Any:
+        """What a function of the views makes of it. This is the one import that points forwards."""
+        module, _, name = f"poisson_bandits.views.{view}".rpartition(".")
+        return getattr(importlib.import_module(module), name)(self, *more)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))

@@ -1,0 +1,96 @@
+"""Decisions about dated studies, and the results that lead to them, in words."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+
+from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.text import table, told
+from poisson_bandits.policies.tree import DecisionTree, Node
+from poisson_bandits.views.text.phrases import capital, chance, names
+from poisson_bandits.views.text.units import date, money
+
+
+def results(node: Node) -> str:
+    """Such as "A passes and B fails"; empty for a decision that a date brings."""
+    seen: dict[str, dict[str, None]] = defaultdict(dict)
+    for outcome in node.outcomes:
+        for name, result in outcome.items():
+            seen[name][result] = None
+    if math.prod(map(len, seen.values())) > len(node.outcomes) > 0:  # not every combination
+        return ", or ".join(
+            names([*itertools.starmap(told, each.items())]) for each in node.outcomes
+        )
+    return names(
+        [
+            f"{name} passes or fails" if len(own) > 1 else told(name, *own)
+            for name, own in seen.items()
+        ]
+    )
+
+
+def decision(node: Node, problem: Problem, *, first: bool = False) -> str:
+    """Such as "launch A, and start Phase II of B". The first also says what goes on."""
+    steps = []
+    if first and (kept := [name for name in node.run if name not in node.launch]):
+        steps.append(f"keep running {names(kept)}")
+    if node.launch and node.stop and problem.run_slots == 1:
+        steps.append(f"switch to {names(node.launch)}")
+    else:
+        proved = any(
+            problem.project(n).launch_cost or not problem.project(n).runnable for n in node.launch
+        )
+        steps += [f"stop running {names(node.stop)}"] * bool(node.stop)
+        steps += [f"{'launch' if proved else 'run'} {names(node.launch)}"] * bool(node.launch)
+    if node.drop:
+        steps.append(f"drop {studies(node.drop, problem)}")
+    if node.start:
+        steps.append(f"start {studies(node.start, problem)}")
+    if (going := [name for name in node.investigate if name not in node.start]) and (
+        first or not steps
+    ):
+        steps.append(
+            f"{'go on with' if first else 'wait for'} the {'studies' if going[1:] else 'study'} "
+            f"of {names(going)}"
+        )
+    if not node.investigate:
+        ends = not any(later.start for later in node.branches)
+        steps += ["study nothing" + (" for now" if not ends else "" if first else " more")] * (
+            first or not steps or ends
+        )
+    return (
+        ", and ".join(filter(None, ["; ".join(steps[:-1]), steps[-1]])) if steps[1:] else steps[0]
+    )
+
+
+def studies(given: Mapping[str, str], problem: Problem) -> str:
+    """Such as "Phase I of A and B" or "the study of C", from the names of projects' studies."""
+    by_name = defaultdict(list)
+    for project, study in given.items():
+        own = problem.project(project).studies
+        by_name[study if own[1:] or own[0].name else ""].append(project)
+    parts = (
+        f"{study or ('the studies' if each[1:] else 'the study')} of {names(each)}"
+        for study, each in by_name.items()
+    )
+    return " and ".join(parts)
+
+
+def cause(node: Node, problem: Problem) -> str:
+    """When a decision is taken, and on what."""
+    return ": ".join(filter(None, [capital(date(node.time, problem)), results(node)]))
+
+
+def worth(node: Node, problem: Problem) -> str:
+    return "" if math.isnan(node.npv) else money(node.npv, problem, digits=3)
+
+
+def outline(tree: DecisionTree) -> str:
+    problem, rows = tree.problem, [("When", "Chance", "Worth then", "Do")]
+    for level, node in tree.walk():
+        more = " ..." * (level == tree.depth and bool(node.branches))
+        step = capital(decision(node, problem, first=not level)) + more
+        when = "  " * level + (cause(node, problem) if level else "Now")
+        rows.append((when, chance(node.chance, 2) * bool(level), worth(node, problem), step))
+    return table(rows, indent="")
