@@ -24,7 +24,7 @@ def settle(lattice: Lattice, layer: int, error: float, rounding: float) -> int:
     passes = max(_STEP_STATES // len(now), _LEAST_PASSES)
     outputs, residuals = np.zeros((2, MEMORY, len(now)))
     gram = np.zeros((MEMORY, MEMORY))
-    for step in range(100000):
+    for step in range(2000):
         slot, known = step % MEMORY, min(step + 1, MEMORY)
         residuals[slot] = now
         if sweep(lattice, layer, passes, enough) <= enough:

@@ -132,10 +132,10 @@ def _best_choice(terms: Terms, menu: _Menu, choice: int) -> tuple[float, int]:
 
 
 @formula
-def _weigh_corners(lattice: Lattice, at: Integers, first: int, room: Floats) -> tuple[Floats, Floats]:
+def _weigh_corners(lattice: Lattice, at: Integers, first: int, room: Floats) -> int:
     """Average the corners over each outer axis from ``first`` on, each from the rows before.
 
-    Returns the two rows that are left: for a bad project on the last axis, and for a good one.
+    Returns the row that is left for a bad project on the last axis. The next is for a good one.
     """
     start, count = 0, len(lattice.corners)
     for a in range(len(at)):
@@ -144,7 +144,7 @@ def _weigh_corners(lattice: Lattice, at: Integers, first: int, room: Floats) -> 
             for k in range(room.shape[1]):
                 room[row + count, k] = node.bad * room[row, k] + node.good * room[row + half, k]
         start, count = start + count, half
-    return room[start], room[start + 1]
+    return start
 
 
 @formula
@@ -187,7 +187,8 @@ def sweep(lattice: Lattice, layer: int, passes: int, enough: float) -> float:
     while passes > 0 and change > enough:
         passes, change, turned = passes - 1, 0.0, 0
         for line in range(0, len(now), length):
-            if_bad, if_good = _weigh_corners(lattice, at, turned, room)
+            row = _weigh_corners(lattice, at, turned, room)
+            if_bad, if_good = room[row], room[row + 1]
             stride, outer_runnable, outer_live = length, terms.runnable, 0
             for a in range(inner - 1, -1, -1):
                 node = nodes[a, at[a]]
