@@ -54,17 +54,23 @@ def drawn(rng, size, *terms, awkward=False):
     if awkward and size > 1 and sometimes(0.15):
         risky[-1].update(risky[-2])
     if "mixed" in terms:
-        rows += [_dated(rng, awkward and not k and sometimes(0.3)) for k in range(rng.integers(1, 3))]
+        rows += [
+            _dated(rng, awkward and not k and sometimes(0.3)) for k in range(rng.integers(1, 3))
+        ]
     if "horizon" in terms:
         settings["horizon"] = cases.log_uniform(rng, *((0.1, 100) if awkward else (1, 8)))
         rate *= sometimes(0.6)
     if "expires" in terms:
         for z in rng.permutation(len(rows))[: rng.integers(1, len(rows) + 1)]:
-            rows[z]["expires"] = pace * cases.log_uniform(rng, *((0.05, 10) if awkward else (0.5, 3)))
+            rows[z]["expires"] = pace * cases.log_uniform(
+                rng, *((0.05, 10) if awkward else (0.5, 3))
+            )
     if "slots" in terms:
         settings["run_slots"] = rng.choice([1, 2, 2, 3, math.inf])
         if "mixed" not in terms:
-            settings["study_slots"] = rng.choice([1, 2, math.inf][int(settings["run_slots"] == 1) :])
+            settings["study_slots"] = rng.choice(
+                [1, 2, math.inf][int(settings["run_slots"] == 1) :]
+            )
     if "launch" in terms:
         for row in rows:
             cost = pace * cases.log_uniform(rng, *((1e-3, 5) if awkward else (0.05, 2)))
@@ -107,7 +113,10 @@ def _dated(rng, under_way):
 def _correlated(rng, problem, awkward):
     uncertain = [p for p in problem.projects if p.uncertain]
     for a, b in itertools.combinations(uncertain, 2):
-        against, along = a.prior * b.prior / (a.doubt * b.doubt), a.prior * b.doubt / (a.doubt * b.prior)
+        against, along = (
+            a.prior * b.prior / (a.doubt * b.doubt),
+            a.prior * b.doubt / (a.doubt * b.prior),
+        )
         edges = -np.sqrt(min(against, 1 / against)), np.sqrt(min(along, 1 / along))
         share = 1 if awkward and len(uncertain) == 2 and rng.random() < 0.3 else 0.8 * rng.random()
         with contextlib.suppress(pb.InputError):  # the others may rule it out

@@ -9,7 +9,7 @@ import numpy as np
 from poisson_bandits.compiled import kernel
 from poisson_bandits.dynamics import laws
 from poisson_bandits.dynamics.records import PROJECT, Model, project_record, study_records
-from poisson_bandits.dynamics.segments import Segments
+from poisson_bandits.dynamics.segments import Segments, changes
 from poisson_bandits.dynamics.state import OPEN, State
 from poisson_bandits.model.arrays import Flags, Floats, Integers, Records
 from poisson_bandits.model.links import UNLINKED
@@ -138,20 +138,37 @@ class Dynamics:
 
     def along(self, course: Segments, origin: State) -> State:
         """The state as each segment of a course begins, while no news or result comes."""
-        if self.problem.terms <= CLASSIC:
+        staged = self.projects["stages"] > 0 if self.dated else []
+        if not (self.dated and course.free[:-1, staged].any()):
             states = origin.repeated(course.size)
             spent = self.attention(course)[:-1] * course.holds[:-1, None]
             states.attention[1:] += np.cumsum(spent, axis=0)
             states.time[:] += course.starts()
+            if not self.problem.terms <= CLASSIC:
+                states.standings["running"][1:] = course.exploit[:-1] > 0
+                states.standings["under_way"][1:], states.attention[1:, staged] = False, 0.0
             return states
         parts = [origin]
         for k in range(course.size - 1):
             parts.append(self.after_silence(parts[-1], course.rows([k]), course.holds[[k]]))
         return State.joined(parts)
 
+    def commitments(self, course: Segments) -> Integers:
+        """For each segment, how often a project with a launch cost has started or stopped by then.
+
+        Such a project is run whole or not at all, so no share may be averaged across those times.
+        """
+        whole = course.exploit[:, self.projects["launch_cost"] > 0] > 0
+        counts: Integers = np.searchsorted(changes(whole), range(course.size), side="right")
+        return counts
+
     def chances(self, state: State) -> tuple[Floats, Floats]:
         """The probabilities that each project is good, and that it is bad."""
         return self._believed(state)[:2]
+
+    def scales(self, state: State) -> Floats:
+        """How much likelier each state's news was than if the projects were independent."""
+        return self._believed(state)[2]
 
     def payoffs(self, state: State) -> Floats:
         """What each project is expected to pay, were it not to expire."""
@@ -186,7 +203,7 @@ class Dynamics:
         weights: Floats = np.exp(-self.discount_rate * (later.time - origin.time[0]))
         _weigh_silence(self.projects, origin, later, weights)
         if self.problem.prior:
-            weights *= self._believed(later)[2] / self._believed(origin)[2]
+            weights *= self.scales(later) / self.scales(origin)
         return weights
 
     def problem_at(self, state: State, row: int = 0) -> Problem:

@@ -80,6 +80,14 @@ def news_rate(project: Record, good: bool) -> float:
 
 
 @formula
+def hazard(project: Record, good: float, bad: float, good_news: bool) -> float:
+    """The rate of one kind of news for a unit of attention, given the two chances."""
+    if good_news:
+        return float(good * project.good_rate + bad * project.false_good_rate)
+    return float(good * project.false_bad_rate + bad * project.bad_rate)
+
+
+@formula
 def silence(project: Record, good: float, bad: float, attention: float) -> float:
     """The probability that so much more attention brings no news, given its own chances."""
     if_good, if_bad = news_rate(project, True), news_rate(project, False)

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import BAD, GOOD, OPEN, State
 from poisson_bandits.evaluation.course import panel_values, panels
 from poisson_bandits.model.arrays import Floats
@@ -17,6 +18,9 @@ from poisson_bandits.model.terms import CLASSIC, unsupported
 from poisson_bandits.policies.policy import MAX_SEGMENTS, Policy, endless_course
 
 _MOST_WATCHED = 2
+# With these, a policy whose projects are all known has no reason to change its mind. A user's
+# function still might, since it is told the time.
+_STEADY = CLASSIC | {"launch_cost", "run_slots", "study_slots", "correlations"}
 # The error to aim for as a share of the stake, and the most panels to split. A Python function is
 # slow to ask, and its fixed holds put kinks everywhere.
 _COMPILED_EFFORT, _PYTHON_EFFORT = (1e-9, 400), (1e-6, 30)
@@ -25,7 +29,8 @@ _SAFETY = 3.0  # times the change from halving a panel
 
 def can_integrate(policy: Policy) -> bool:
     dynamics = policy.dynamics
-    if unsupported(dynamics.problem.terms, CLASSIC) or policy.opening.holds[-1] < math.inf:
+    terms = _STEADY if policy.compiled else CLASSIC
+    if unsupported(dynamics.problem.terms, terms) or policy.opening.holds[-1] < math.inf:
         return False
     deaf = not dynamics.attention(policy.opening)[:, policy.watched].any()
     return deaf or len(policy.watched) <= _MOST_WATCHED
@@ -34,19 +39,20 @@ def can_integrate(policy: Policy) -> bool:
 def integrate(policy: Policy) -> tuple[float, float]:
     """The value and its error."""
     problem, course = policy.dynamics.problem, policy.opening
-    dynamics = Dynamics(problem, policy.watched, problem.never_learning)
+    zero = problem.never_learning if problem.run_slots == 1 else 0.0
+    dynamics = Dynamics(problem, policy.watched, zero)
     cut_off = policy.negligible * dynamics.span
     tolerance, most_splits = _COMPILED_EFFORT if policy.compiled else _PYTHON_EFFORT
     target = max(tolerance * problem.stake, cut_off)
     continuation = functools.partial(_values_with_one_in_doubt, policy, dynamics)
-    cuts = panels(dynamics, course)
-    wholes = panel_values(dynamics, course, cuts, continuation)
+    cuts, start = panels(dynamics, course), dynamics.start()
+    wholes = panel_values(dynamics, course, cuts, continuation, start)
     allowance, splits = target / len(cuts), 0
     value, error = 0.0, 2 * cut_off + problem.yardsticks.rounding
     while len(cuts):
         halves = np.repeat(cuts, 2)
         halves["stop"][::2] = halves["start"][1::2] = (cuts["start"] + cuts["stop"]) / 2
-        parts = panel_values(dynamics, course, halves, continuation).reshape(-1, 2)
+        parts = panel_values(dynamics, course, halves, continuation, start).reshape(-1, 2)
         changes = abs(parts.sum(axis=1) - wholes)
         rough = changes > allowance
         splits += int(rough.sum())
@@ -56,7 +62,7 @@ def integrate(policy: Policy) -> tuple[float, float]:
         error += _SAFETY * changes[~rough].sum()
         cuts, wholes = halves[np.repeat(rough, 2)], parts[rough].ravel()
     error += target + policy.negligible * abs(value)
-    return float(problem.never_learning + value), float(error)
+    return float(zero + value), float(error)
 
 
 def _values_with_one_in_doubt(policy: Policy, dynamics: Dynamics, state: State) -> Floats:
@@ -70,16 +76,33 @@ def _values_with_one_in_doubt(policy: Policy, dynamics: Dynamics, state: State) 
     # Follow the histories in which that project is good and those in which it is bad side by side.
     masses = np.stack([chance[rows, z] for chance in dynamics.chances(state)])
     news_rates = np.stack([projects["good_rate"][z], projects["bad_rate"][z]]) * audible
-    payoffs, after_news = np.empty((2, *state.standings.shape)), np.empty_like(masses)
-    for branch, verdict in enumerate((GOOD, BAD)):
-        known = state.rows(rows)
-        known.verdicts[rows[audible], z[audible]] = verdict
-        payoffs[branch] = dynamics.payoffs(known)
-        after_news[branch] = dynamics.flows(policy.act(known), payoffs[branch])
+    launching = "launch_cost" in dynamics.problem.terms
 
+    def known(state: State, verdict: int) -> State:
+        settled, doubted = state.rows(slice(None)), audible[rows]
+        settled.verdicts[doubted, z[rows[doubted]]] = verdict
+        return settled
+
+    def launches(state: State, segments: Segments) -> Floats | float:
+        return rate * dynamics.committed(state, segments)[1] if launching else 0.0
+
+    def after_verdicts(state: State) -> Floats:
+        found = np.empty((2, state.size))
+        for branch, verdict in enumerate((GOOD, BAD)):
+            segments = policy.act(settled := known(state, verdict))
+            found[branch] = dynamics.flows(segments, payoffs[branch, rows])
+            found[branch] -= launches(settled, segments)
+        return found
+
+    # A truth that the correlations rule out has no mass, and no payoffs.
+    payoffs = np.nan_to_num([dynamics.payoffs(known(state, verdict)) for verdict in (GOOD, BAD)])
+    after_news = after_verdicts(state)
     values = np.zeros(state.size)
     for _ in range(MAX_SEGMENTS):
         segments = policy.act(state)
+        if launching:  # what follows news then depends on what is running
+            values[rows] -= masses[:, rows].sum(axis=0) * launches(state, segments)
+            after_news[:, rows] = after_verdicts(dynamics.committed(state, segments)[0])
         hazards = dynamics.attention(segments)[np.arange(len(rows)), z[rows]] * news_rates[:, rows]
         gains = rate * dynamics.flows(segments, payoffs[:, rows]) + hazards * after_news[:, rows]
         ended = -np.expm1(-(rate + hazards) * segments.holds)

@@ -11,7 +11,7 @@ import numpy as np
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments, changes
 from poisson_bandits.dynamics.state import OPEN, State
-from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.arrays import Floats, Integers
 
 # Lengths are falls in the cube root of the share still riding, in which turns are about equal.
 _LONGEST_GAP = 0.2  # an action that comes back sooner is part of a slide
@@ -57,18 +57,19 @@ def phased(dynamics: Dynamics, course: Segments, origin: State) -> Segments:
     course = course._replace(holds=course.holds / pieces).rows(
         np.repeat(range(course.size), pieces)
     )
-    return blended(course, Ahead.of(dynamics, course, origin).progress)
+    return blended(dynamics, course, Ahead.of(dynamics, course, origin).progress)
 
 
-def blended(course: Segments, progress: Floats) -> Segments:
+def blended(dynamics: Dynamics, course: Segments, progress: Floats) -> Segments:
     """The same for any rows, given a measure that falls from 1 to 0 along them."""
-    exploit, free = (_averaged(shares, course.holds, progress) for shares in course[:2])
+    blocks = dynamics.commitments(course)
+    exploit, free = (_averaged(shares, blocks, course.holds, progress) for shares in course[:2])
     return Segments(exploit, free, course.holds).compacted()
 
 
-def _averaged(shares: Floats, holds: Floats, progress: Floats) -> Floats:
-    """The shares of one role, averaged over each full round of a flicker."""
-    actions = np.unique(shares, axis=0, return_inverse=True)[1].ravel()
+def _averaged(shares: Floats, blocks: Integers, holds: Floats, progress: Floats) -> Floats:
+    """The shares of one role, averaged over each full round of a flicker within one block."""
+    actions = np.unique(np.column_stack([shares, blocks]), axis=0, return_inverse=True)[1].ravel()
     firsts = changes(actions[:, None])
     stops = np.append(firsts[1:], len(holds))
     waiting: list[set[int]] = [set() for _ in holds]  # the actions due back after each segment

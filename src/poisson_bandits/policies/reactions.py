@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from poisson_bandits.dynamics.laws import hazard
 from poisson_bandits.dynamics.segments import Segments, changes
 from poisson_bandits.dynamics.state import GOOD, OPEN, VERDICTS
 from poisson_bandits.model.arrays import Floats
@@ -39,11 +40,12 @@ def reactions(policy: Policy, silence: Silence) -> tuple[Reaction, ...]:
     dynamics, course = policy.dynamics, silence.course
     attended = dynamics.attention(course) > _LEAST_SHARE
     heard = [z for z in policy.watched if attended[:, z].any() and silence.verdicts[z] == OPEN]
+    [good], [bad] = dynamics.chances(silence.origin)
     return tuple(
         reaction
         for z in sorted(heard, key=lambda z: (attended[:, z].argmax(), -course.free[0, z]))
         for word, verdict in VERDICTS.items()
-        if dynamics.projects[z]["good_rate" if verdict == GOOD else "bad_rate"] > 0
+        if hazard(dynamics.problem.ordered[z], good[z], bad[z], verdict == GOOD) > 0
         for reaction in _to_verdict(policy, silence, z, word)
     )
 
@@ -59,7 +61,7 @@ def _to_verdict(policy: Policy, silence: Silence, z: int, word: str) -> Iterator
 
     firsts = course.phase_starts()
     attended = dynamics.attention(course)[firsts, z] > _LEAST_SHARE
-    edges = itertools.pairwise([*silence.starts[firsts].tolist(), math.inf])
+    edges = itertools.pairwise([*silence.starts[firsts].tolist(), silence.end])
     spans = list(itertools.compress(edges, attended))
     if not spans:
         return
@@ -67,7 +69,7 @@ def _to_verdict(policy: Policy, silence: Silence, z: int, word: str) -> Iterator
     sampled = response(times)
     ranges = sampled.compacted()
     if policy.alternates and ranges.size > _MOST_RANGES:
-        ranges = blended(sampled, 1 - np.arange(len(times)) / _SAMPLES)
+        ranges = blended(dynamics, sampled, 1 - np.arange(len(times)) / _SAMPLES)
     taken = ranges.shares > 0
     firsts = changes(taken)
     samples = np.rint(ranges.starts()[firsts]).astype(int)

@@ -57,7 +57,11 @@ class Flicker(NamedTuple):
         times_taken = np.bincount(self.actions)[self.actions]
         weights *= times_taken >= least * times_taken.max()
         weights /= weights.sum(axis=1, keepdims=True)
-        exploit, free = weights @ self.turns.exploit, weights @ self.turns.free
+        # Measured from the least, a share that never changes keeps every digit.
+        exploit, free = (
+            shares.min(axis=0) + weights @ (shares - shares.min(axis=0))
+            for shares in self.turns[:2]
+        )
         smooth = Segments(exploit, free, np.add.reduceat(holds, firsts))
         return Stretch(smooth, blur=float(holds[:_FIRST_TURNS].sum()))
 
@@ -76,13 +80,15 @@ Reader = Callable[[Flicker], list[Stretch] | None]
 """The phases that a flicker stands for, or None if it must be read in halves."""
 
 
-def stretches(course: Segments, read: Reader) -> list[Stretch]:
-    """The phases of a course, with each flicker as the reader has it."""
+def stretches(course: Segments, blocks: Integers, read: Reader) -> list[Stretch]:
+    """The phases of a course, with each flicker within a block as the reader has it."""
     seen: dict[bytes, int] = {}
-    actions = np.array([seen.setdefault(bytes(row), len(seen)) for row in course.shares])
+    rows = np.column_stack([course.shares, blocks])
+    actions = np.array([seen.setdefault(bytes(row), len(seen)) for row in rows])
     flickers = _flickers(course, actions)
     done: list[Stretch] = []
-    pending = list(itertools.pairwise([*changes(flickers[:, None]), course.size]))[::-1]
+    firsts = changes(np.column_stack([flickers, blocks]))
+    pending = list(itertools.pairwise([*firsts, course.size]))[::-1]
     while pending:
         start, stop = pending.pop()
         turns = course.rows(slice(start, stop))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.policies.stretches import Flicker, Stretch, merged, stretches
@@ -37,6 +38,7 @@ class Tidied(NamedTuple):
 
 
 def tidy(
+    dynamics: Dynamics,
     course: Segments,
     worth: Worth,
     rougher: Worth,
@@ -51,8 +53,12 @@ def tidy(
     error can move the switches.
     """
 
+    whole = np.flatnonzero(dynamics.projects["launch_cost"])
+
     def value(phases: list[Stretch]) -> float:
-        return worth(_joined(phases)) if may_begin(phases[0].segments) else -math.inf
+        joined = _joined(phases)
+        split = len(whole) and (joined.exploit[:, whole] % 1).any()
+        return worth(joined) if may_begin(joined) and not split else -math.inf
 
     def read(flicker: Flicker) -> list[Stretch] | None:
         """The simplest reading that will do. Actions in turn must match a slide closely."""
@@ -66,7 +72,8 @@ def tidy(
         will_do[:2] &= np.array(values[:2]) >= max(values) - slack
         return readings[int(will_do.argmax())] if will_do.any() else None
 
-    phases = _pruned(stretches(_shortened(course, worth, slack), read), value, slack)
+    course = _shortened(course, worth, slack)
+    phases = _pruned(stretches(course, dynamics.commitments(course), read), value, slack)
     while True:
         phases, inverse = _timed(phases, value)
         fewer = _pruned(phases, value, slack)

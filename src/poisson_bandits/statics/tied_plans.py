@@ -7,7 +7,7 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.policies.policy import Scripted
 from poisson_bandits.policies.tidying import tidy
-from poisson_bandits.solvers.classic import Classic
+from poisson_bandits.solvers.optimum import Optimum
 from poisson_bandits.solvers.solution import Solution
 
 _MOST_ORDERS = 50
@@ -20,11 +20,11 @@ def tied_plans(solution: Solution) -> Iterator[Plan]:
     only prepares for later.
     """
     working, course = solution.working, solution.policy.opening
-    if len(solution.plan) == 1 or not isinstance(working, Classic):
+    if len(solution.plan) == 1 or not isinstance(working, Optimum):
         return
     worth, error = working.worth, max(solution.error, working.outlook.scores.noise)
     if solution.policy.alternates:
-        course = tidy(course, worth, worth, slack=error).course
+        course = tidy(working.picture, course, worth, worth, slack=error).course
     value = worth(course)
     course = _without_idle_shares(course, lambda simpler: value - worth(simpler) <= error)
     phases = [course.rows(rows) for rows in _phases(course)]

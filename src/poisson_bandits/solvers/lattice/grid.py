@@ -132,7 +132,9 @@ def link_nodes(
         axis[FLOW, node] = UNRUNNABLE if project.needs_proof else discount_rate * payoff
         axis[GOOD, node] *= project.good_rate
         axis[BAD, node] *= project.bad_rate
-        axis[TOTAL, node] = axis[GOOD, node] + axis[BAD, node] + axis[NEXT, node] + axis[SECOND, node]
+        axis[TOTAL, node] = (
+            axis[GOOD, node] + axis[BAD, node] + axis[NEXT, node] + axis[SECOND, node]
+        )
         for row in range(NEXT + node - 1, SECOND + 1):
             axis[limit, node] += axis[row, node]
             axis[row, node] = 0.0

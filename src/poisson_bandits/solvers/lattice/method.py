@@ -10,7 +10,7 @@ from poisson_bandits.evaluation.value import CONFIDENCE, policy_value
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.progress import Report, thread_count
-from poisson_bandits.solvers.classic import Classic, Outlook
+from poisson_bandits.solvers.classic import Classic
 from poisson_bandits.solvers.lattice import shortlist
 from poisson_bandits.solvers.lattice.lookup import values_at
 from poisson_bandits.solvers.lattice.options import scores_at_start
@@ -28,7 +28,9 @@ from poisson_bandits.solvers.lattice.sizes import (
     states,
 )
 from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
-from poisson_bandits.solvers.method import DEFAULT_TOLERANCES, Preview, Task, error_target
+from poisson_bandits.solvers.method import DEFAULT_TOLERANCES, Preview, Task
+from poisson_bandits.solvers.optimum import Outlook
+from poisson_bandits.solvers.scores import Scores
 
 # By the number of axes that drift, from one on.
 _SCHEDULES = (
@@ -43,8 +45,6 @@ _PLAN_STATES = 1_100_000
 # A first move that leads by under this share of the stake, over the resolution squared, is looked
 # at again on a finer lattice, of up to so many states.
 _CLOSE_CALL, _CLOSE_CALL_STATES = 2.0, 12_000_000
-_BOUND_WIDTH = 2e-3  # of the stake
-_OVERSHOOT = 1.3  # to fall just short of that width costs a whole lattice more
 
 
 def _schedule(drifting: int) -> Schedule:
@@ -69,7 +69,7 @@ class _Ranked(Lattices):
         self.budgeted = len(contest.contenders) >= len(DEFAULT_TOLERANCES)
         self.tol = DEFAULT_TOLERANCES[-1 if self.budgeted else len(contest.contenders)]
 
-    def value(self, resolution: int, pinned: Pinned, report: Report) -> float:
+    def value(self, resolution: int, pinned: Pinned, report: Report | None) -> float:
         nodes = node_counts(self.contest, resolution, pinned)
         return lattice_value(self.contest, nodes, pinned, self.threads, report)
 
@@ -130,12 +130,11 @@ class LatticeMethod(Classic):
     def _rougher_tables(self) -> Tables:
         return self._tables((self.tables.resolution + 1) // 2)
 
-    @cached_property
-    def outlook(self) -> Outlook:
+    def find_outlook(self) -> Outlook[Scores]:
         return self._outlook(self.tables)
 
     @cached_property
-    def rougher(self) -> Outlook:
+    def rougher(self) -> Outlook[Scores]:
         return self._outlook(self._rougher_tables) if drifting_axes(self.contest) else self.outlook
 
     def find_policy(self) -> Policy:
@@ -148,17 +147,11 @@ class LatticeMethod(Classic):
         if not drifting_axes(contest):
             return super().bounds()
         achieved = policy_value(self.policy, threads=self.threads)
-        width = error_target(contest.stake, _BOUND_WIDTH, self.value)
-        finest = finest_within(contest, math.inf if len(contest.contenders) <= 2 else BUDGET)
-        resolution = min(self.tables.resolution, finest)
-        while True:
-            nodes = node_counts(contest, resolution)
-            gain = lattice_value(contest, nodes, range(len(nodes)), self.threads)
-            upper = contest.baseline + gain + 10 * contest.rounding
-            excess = (upper - self.value) / width if width else 0.0
-            if excess <= 1 or resolution == finest:
-                return achieved.value - achieved.error, upper
-            resolution = min(math.ceil(_OVERSHOOT * excess * resolution), finest)
+        most = math.inf if len(contest.contenders) <= 2 else BUDGET
+        upper = _Ranked(contest, self.threads).proved_above(
+            self.value, self.tables.resolution, most
+        )
+        return achieved.value - achieved.error, upper
 
     @property
     def confidence(self) -> float | None:
@@ -168,5 +161,5 @@ class LatticeMethod(Classic):
     def _tables(self, resolution: int) -> Tables:
         return Tables(self.contest, resolution, threads=thread_count(self.threads))
 
-    def _outlook(self, tables: Tables) -> Outlook:
+    def _outlook(self, tables: Tables) -> Outlook[Scores]:
         return Outlook(functools.partial(values_at, tables), scores_at_start(tables, self.error))

@@ -19,7 +19,11 @@ from poisson_bandits.solvers.scores import IDLE, Scores
 # A phase is dropped if that loses under this share of the stake, or this over the resolution
 # squared.
 _LEAST_SLACK, _GRID_SLACK = 1e-7, 0.05
-_LEEWAY = 0.25  # of a tie's width, by which the first move may fall short of the best
+LEEWAY = 0.25  # of a tie's width, by which the first move may fall short of the best
+
+
+def phase_slack(resolution: int) -> float:
+    return max(_LEAST_SLACK, _GRID_SLACK / resolution**2)
 
 
 def tidy_policy(
@@ -27,7 +31,7 @@ def tidy_policy(
 ) -> Policy:
     """The lattice's policy, with a few readable phases before the first news."""
     contest, cells = tables.contest, CellPolicy(tables)
-    slack = max(_LEAST_SLACK, _GRID_SLACK / tables.resolution**2) * stake + contest.rounding
+    slack = phase_slack(tables.resolution) * stake + contest.rounding
     worth, raw = functools.partial(_worth, tables), cells.opening
     may_begin = _first_moves(scores, raw)
     if tables.value <= slack and raw.free.any():  # then no study may be of any use
@@ -37,7 +41,12 @@ def tidy_policy(
     if raw.size == 1:
         return Scripted(raw, cells)
     course, timing = tidy(
-        raw, worth, lambda course: _worth(rougher(), course), slack=slack, may_begin=may_begin
+        contest.picture,
+        raw,
+        worth,
+        lambda course: _worth(rougher(), course),
+        slack=slack,
+        may_begin=may_begin,
     )
     return Scripted(_twins_in_order(contest, course), cells, timing)
 
@@ -50,7 +59,7 @@ def _first_moves(scores: Scores, raw: Segments) -> Callable[[Segments], bool]:
         near = {
             z
             for z, own in role.items()
-            if best.score - own.score <= _LEEWAY * (best.hazard + own.hazard) * scores.noise
+            if best.score - own.score <= LEEWAY * (best.hazard + own.hazard) * scores.noise
         }
         accepted.append(near.union(first.nonzero()[0].tolist() or [IDLE]))
 

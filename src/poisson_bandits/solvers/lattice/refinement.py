@@ -40,6 +40,8 @@ _LAST_RESORT = 200_000_000  # states, where the default tolerance is out of reac
 # Where no plan can gain a tenth of the stake, errors are reckoned against ten times what can be
 # gained, so that one long shot does not blur all else.
 _STAKE_PER_GAIN, _LEAST_STAKE = 10.0, 1e-3
+_BOUND_WIDTH = 2e-3  # of the stake
+_BOUND_OVERSHOOT = 1.3
 
 
 class Lattices(ABC):
@@ -63,7 +65,7 @@ class Lattices(ABC):
     """Whether a value that seems linear in every belief may still hide a bend."""
 
     @abstractmethod
-    def value(self, resolution: int, pinned: Pinned, report: Report) -> float: ...
+    def value(self, resolution: int, pinned: Pinned, report: Report | None) -> float: ...
 
     @abstractmethod
     def fits(self, resolution: int, pinned: Pinned, most_states: float) -> bool:
@@ -71,6 +73,22 @@ class Lattices(ABC):
 
     def finest_within(self, most_states: float, pinned: Pinned) -> int:
         return finest_that(lambda resolution: self.fits(resolution, pinned, most_states))
+
+    def two_point(self, resolution: int, report: Report | None = None) -> float:
+        """An upper bound on the value, up to rounding."""
+        return self.value(resolution, dict.fromkeys(self.drifting, resolution), report)
+
+    def proved_above(self, value: float, resolution: int, most_states: float) -> float:
+        """An upper bound, from lattices of that resolution or more, until it is near the value."""
+        width = error_target(self.stake, _BOUND_WIDTH, value)
+        finest = self.finest_within(most_states, {})
+        resolution = min(resolution, finest)
+        while True:
+            upper = self.baseline + self.two_point(resolution) + 10 * self.rounding
+            excess = (upper - value) / width if width else 0.0
+            if excess <= 1 or resolution == finest:
+                return upper
+            resolution = min(math.ceil(_BOUND_OVERSHOOT * excess * resolution), finest)
 
 
 class Refined(NamedTuple):
@@ -147,7 +165,7 @@ class _Refinement:
         return self.lattices.value(resolution, pinned, self.report)
 
     def _upper_bound(self) -> float:
-        return self._value(self.resolution, dict.fromkeys(self.drifting, self.resolution))
+        return self.lattices.two_point(self.resolution, self.report)
 
     def _solve(self, resolution: int) -> None:
         value = self._value(resolution, self.pinned)

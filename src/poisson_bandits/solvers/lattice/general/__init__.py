@@ -1,1 +1,1 @@
-"""The lattice for every term: the full product of the projects' nodes, what is running, and time."""
+"""The lattice for every term: the product of the projects' nodes, what is running, and time."""

@@ -155,7 +155,9 @@ def code_of_results(needs_proof: bool, stage: int, fails: int, verdict: int) -> 
 
 def study_rate(discount_rate: float, duration: float) -> float:
     """The rate of the random wait that is discounted as much as that duration."""
-    return discount_rate * math.exp(-discount_rate * duration) / -math.expm1(-discount_rate * duration)
+    return (
+        discount_rate * math.exp(-discount_rate * duration) / -math.expm1(-discount_rate * duration)
+    )
 
 
 def dated_axis(project: Project, discount_rate: float) -> Records:

@@ -31,9 +31,16 @@ def settle(lattice: Lattice, layer: int, error: float, rounding: float) -> int:
             return (step + 1) * passes
         outputs[slot] = now
         residuals[slot] -= now
-        gram[slot, :known] = gram[:known, slot] = np.einsum("ij,j", residuals[:known], residuals[slot])
+        gram[slot, :known] = gram[:known, slot] = np.einsum(
+            "ij,j", residuals[:known], residuals[slot]
+        )
         if step:
             scale = np.sqrt(np.diag(gram)[:known])
-            weights = np.linalg.solve(gram[:known, :known] / scale / scale[:, None] + 1e-10 * np.eye(known), 1 / scale) / scale
+            weights = (
+                np.linalg.solve(
+                    gram[:known, :known] / scale / scale[:, None] + 1e-10 * np.eye(known), 1 / scale
+                )
+                / scale
+            )
             np.einsum("i,ij", weights / weights.sum(), outputs[:known], out=now)
     raise AssertionError

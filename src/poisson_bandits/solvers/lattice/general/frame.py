@@ -92,7 +92,7 @@ class Frame:
 
     @cached_property
     def switches(self) -> Records:
-        """The steps of one launch, and then those of one stop. In turn they find the best switch."""
+        """The steps of one launch, and then of one stop. In turn they find the best switch."""
         place = {mode: k for k, mode in enumerate(self.modes.tolist())}
         steps = [(place[mode ^ 1 << k], place[mode], k) for mode in place for k in members(mode)]
         launches = [(few, more, self.projects[k].launch_cost, 1) for few, more, k in steps[::-1]]
@@ -138,7 +138,7 @@ class Frame:
         return tells and (matters or (p.needs_proof and p.good_rate > 0 == p.false_good_rate))
 
     def _undominated(self, learnt: set[int], kept: set[int]) -> list[int]:
-        """Leave out each project for which as many others as there are slots can always stand in."""
+        """Leave out each project for which others can always stand in, in every slot."""
         problem, projects = self.problem, self.problem.ordered
         alone = problem.run_slots == 1
         ends = [min(p.expires, problem.horizon) for p in projects]

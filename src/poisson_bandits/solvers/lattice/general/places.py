@@ -44,7 +44,9 @@ _FEWEST_STEPS = 2
 def setting(frame: Frame, z: int) -> Setting:
     """What the nodes of a project are placed by."""
     problem = frame.problem
-    life = problem.horizon if z in frame.linked else min(problem.horizon, problem.ordered[z].expires)
+    life = (
+        problem.horizon if z in frame.linked else min(problem.horizon, problem.ordered[z].expires)
+    )
     haste = problem.discount_rate + _HASTE / (life or math.inf)
     return Setting(frame.rival(z), haste or 1.0, problem.entanglement)
 
@@ -71,7 +73,7 @@ class _Side(NamedTuple):
 
 
 class Scatter:
-    """The nodes of a belief that jumps. They lie on both sides of the prior, if it can go both ways.
+    """The nodes of a belief that jumps: on both sides of the prior, if it can go both ways.
 
     They are even from the prior to the cutoff. Beyond, errors fade with the chance of getting there
     and back, at a rate that follows from the Hellinger distance between true and false news.
@@ -79,7 +81,10 @@ class Scatter:
 
     def __init__(self, project: Project, setting: Setting) -> None:
         rival, haste, entanglement = setting
-        pairs = (project.good_rate, project.false_good_rate), (project.bad_rate, project.false_bad_rate)
+        pairs = (
+            (project.good_rate, project.false_good_rate),
+            (project.bad_rate, project.false_bad_rate),
+        )
         hellinger = sum((math.sqrt(true) - math.sqrt(false)) ** 2 for true, false in pairs) / 2
         rate = max(project.good_rate, project.bad_rate)
         decay = math.sqrt(1 + min(haste, rate) / hellinger) / 2
@@ -94,7 +99,9 @@ class Scatter:
         def side(towards: float, reached: bool, silent: float) -> _Side:
             even = min(max(towards, 0.0), 4 * reach) + _MARGIN / decay
             distances = np.unique([0.0, *(even + tail * _TABLE), *(silent * _TABLE)])
-            beyond = (even - distances).clip(0) + tail * np.exp((even - distances).clip(max=0) / tail)
+            beyond = (even - distances).clip(0) + tail * np.exp(
+                (even - distances).clip(max=0) / tail
+            )
             if silent:
                 beyond += 2 * _SILENT_SHARE * (even + tail) * np.exp(-distances / silent)
             return _Side(reached * beyond[0], distances, -np.log(beyond.clip(1e-300) / beyond[0]))
@@ -106,7 +113,9 @@ class Scatter:
     def places(self, nodes: int) -> Floats:
         share = self._ahead.weight / (self._ahead.weight + self._behind.weight)
         ahead = round(share * (nodes - 1))
-        return np.concatenate([self._ahead.at(ahead + 1)[::-1], -self._behind.at(nodes - ahead)[1:]])
+        return np.concatenate(
+            [self._ahead.at(ahead + 1)[::-1], -self._behind.at(nodes - ahead)[1:]]
+        )
 
 
 def step_counts(frame: Frame, resolution: int) -> list[int]:
@@ -114,7 +123,9 @@ def step_counts(frame: Frame, resolution: int) -> list[int]:
     edges, pace = _edges(frame), frame.problem.discount_rate / THINNING
     if not frame.learnt or not frame.timed:
         return [1] * (len(edges) - 1)
-    weights = np.sqrt(-np.diff(np.exp(-pace * edges)) if pace * edges[-1] > 1e-9 else np.diff(edges))
+    weights = np.sqrt(
+        -np.diff(np.exp(-pace * edges)) if pace * edges[-1] > 1e-9 else np.diff(edges)
+    )
     return [max(round(resolution * w), _FEWEST_STEPS) for w in (weights / weights.sum()).tolist()]
 
 
@@ -137,14 +148,24 @@ def layers(frame: Frame, resolution: int) -> Records:
         times = np.linspace(0, 1, count + 1)[:-1]
         times -= _END_GRADING * np.sin(2 * np.pi * times) / (2 * np.pi)
         pace = rate / THINNING
-        times = -np.log1p(times * math.expm1(-pace * (end - start))) / pace if rate else times * (end - start)
+        times = (
+            -np.log1p(times * math.expm1(-pace * (end - start))) / pace
+            if rate
+            else times * (end - start)
+        )
         steps = np.diff(times, append=end - start)
         discounts = np.exp(-rate * steps)
         spans = -np.expm1(-rate * steps) / rate if rate else steps
         later = np.append(discounts[:-1] * spans[1:], 0.0)
         even = spans < STEEPEST_STEP_RATIO * later
-        to_next, to_second = three_point(1 / spans, np.divide(spans, later, where=even, out=0 * spans))
-        epoch["time"], epoch["until"], epoch["paying"] = start + times, start + times + steps / 2, paying(start)
+        to_next, to_second = three_point(
+            1 / spans, np.divide(spans, later, where=even, out=0 * spans)
+        )
+        epoch["time"], epoch["until"], epoch["paying"] = (
+            start + times,
+            start + times + steps / 2,
+            paying(start),
+        )
         epoch["until"][-1] = end
         epoch["leak"], epoch["next"] = to_next + to_second, to_next * discounts
         epoch["second"] = to_second * discounts * np.roll(discounts, -1)

@@ -93,7 +93,9 @@ def _value_of(terms: Terms, menu: _Menu, choice: int) -> float:
 
 
 @formula
-def _best_few(options: Records, among: int, slots: int, least: float, role: int, guess: float, tied: float) -> int:
+def _best_few(
+    options: Records, among: int, slots: int, least: float, role: int, guess: float, tied: float
+) -> int:
     """The players with the highest scores in a role, of those that score above the least."""
     chosen = 0
     while slots > 0:
@@ -177,7 +179,11 @@ def sweep(lattice: Lattice, layer: int, passes: int, enough: float) -> float:
     later, latest = values[(layer - 1) % len(values)], values[(layer - 2) % len(values)]
     length, players = sizes[inner] * count, corners.shape[1] - 1
     options, prospects = np.zeros(players, OPTION), np.zeros((inner, length))
-    room, found, prices = np.zeros((2 * len(corners), players + 1)), np.zeros(count), np.zeros(inner)
+    room, found, prices = (
+        np.zeros((2 * len(corners), players + 1)),
+        np.zeros(count),
+        np.zeros(inner),
+    )
     at, taken = np.zeros(inner, np.int64), np.zeros(count, np.int64)
     for row in range(len(corners)):
         for k in range(players + 1):

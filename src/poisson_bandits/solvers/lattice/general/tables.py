@@ -111,7 +111,10 @@ class Tables:
             cyclic |= fill_news(nodes[a, :size], own, plot.records[a : a + 1], second_order)
             self.start.append(2 + np.count_nonzero(own > 0))
         layers = places.layers(frame, resolution)
-        shape = len(layers) if kept else min(_RING, len(layers)), math.prod(sizes) * len(frame.modes)
+        shape = (
+            len(layers) if kept else min(_RING, len(layers)),
+            math.prod(sizes) * len(frame.modes),
+        )
         self.unsettled = cyclic * _CONVERGED * problem.stake / resolution**2
         terms = Terms(
             frame.picture.entanglement,
