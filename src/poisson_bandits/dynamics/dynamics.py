@@ -138,7 +138,7 @@ class Dynamics:
 
     def along(self, course: Segments, origin: State) -> State:
         """The state as each segment of a course begins, while no news or result comes."""
-        staged = self.projects["stages"] > 0 if self.dated else []
+        staged = np.flatnonzero(self.projects["stages"])
         if not (self.dated and course.free[:-1, staged].any()):
             states = origin.repeated(course.size)
             spent = self.attention(course)[:-1] * course.holds[:-1, None]

@@ -9,6 +9,8 @@ import numpy as np
 from poisson_bandits.dynamics.state import Rows
 from poisson_bandits.model.arrays import Floats, Integers
 
+_SLIVER = 1e-11  # of the time
+
 
 class Segments(NamedTuple):
     """Rows of constant shares: one for each state of a batch, or one after another in a course."""
@@ -59,6 +61,13 @@ class Segments(NamedTuple):
         part = self.rows(starts < time)
         part.holds[-1] = time - starts[part.size - 1]
         return part
+
+    def between(self, start: float, end: float) -> "Segments":
+        """The part of an endless course between two times. Slivers from rounding are left out."""
+        edges = np.append(self.starts(), math.inf).clip(start, end)
+        holds = np.diff(edges)
+        kept = holds > _SLIVER * np.minimum(edges[:-1], holds.max())
+        return self._replace(holds=holds).rows(kept)
 
     def compacted(self) -> "Segments":
         """The course with equal neighbours joined."""

@@ -66,9 +66,7 @@ def course_value(
     segment, which then lasts until the result.
     """
     origin = origin or dynamics.start()
-    studied = (
-        np.flatnonzero(course.free[-1] * dynamics.projects["stages"]) if dynamics.dated else ()
-    )
+    studied = (course.free[-1] * dynamics.projects["stages"]).nonzero()[0]
     ends = len(studied) or course.holds[-1] < math.inf
     if ends:
         begun, last = dynamics.along(course, origin).rows([-1]), course.rows([-1])
@@ -81,7 +79,7 @@ def course_value(
         end = dynamics.after_silence(begun, last, last.holds)
         weights = dynamics.weights(origin, end)
         if len(studied):
-            weights = weights * np.concatenate(dynamics.result_chances(end, studied))
+            weights = np.ravel(dynamics.result_chances(end, studied)) * weights[0]
             end = dynamics.after_news(end.repeated(2), studied[0], np.array([True, False]))
         value += weights[weights > 0] @ continuation(end.rows(weights > 0))
     return float(value)

@@ -20,7 +20,7 @@ from poisson_bandits.model.prior import Prior
 from poisson_bandits.model.project import Project
 from poisson_bandits.model.ranges import NO_RANGES, Range, checked_ranges, kept_ranges, later_ranges
 from poisson_bandits.model.schedules import Schedules
-from poisson_bandits.model.terms import CLASSIC, LABELS, PROBLEM_TERMS, Terms, used
+from poisson_bandits.model.terms import CLASSIC, LABELS, MIXED, PROBLEM_TERMS, Terms, used
 from poisson_bandits.model.yardsticks import Yardsticks, yardsticks
 
 MAX_PROJECTS = 200
@@ -358,7 +358,7 @@ class Problem:
                 f"{len(begun)} studies are under way ({', '.join(map(repr, begun))}), but "
                 f"study_slots is {self.study_slots}. Drop some, or give more study_slots."
             )
-        barred = sorted(self.terms & {"study_slots", "entanglement", "pilot", "horizon", "expires"})
+        barred = sorted(self.terms - MIXED)
         if barred and self.has_news:
             other = next(p.name for p in self.projects if p.uncertain and p.good_rate + p.bad_rate)
             raise InputError(

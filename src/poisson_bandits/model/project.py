@@ -132,6 +132,11 @@ class Project:
         return not (self.uncertain or self.good_rate or self.bad_rate)
 
     @property
+    def under_way(self) -> bool:
+        """Whether its next study has begun."""
+        return bool(self.studies) and self.studies[0].elapsed is not None
+
+    @property
     def runnable(self) -> bool:
         """Whether it may be run now."""
         return may_run(self) and not (self.needs_proof and self.studies)

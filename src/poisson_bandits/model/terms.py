@@ -44,8 +44,12 @@ DECISIONS = frozenset(
     {"launch_cost", "expires", "horizon", "run_slots", "study_slots", "correlations"}
 )
 """What real decisions add, whichever way one learns."""
-DATED = CLASSIC | DECISIONS | {"studies", "pilot"}
+NEWS = CLASSIC | DECISIONS | {"false_good_rate", "false_bad_rate"}
+"""All learning is by news at random times."""
+DATED = NEWS | {"studies", "pilot"}
 """All learning is by dated studies. Rates of news count only on projects that are known."""
+MIXED = NEWS - {"entanglement", "study_slots", "horizon", "expires"} | {"studies"}
+"""Both kinds. With one study at a time and no date, only a study's discount factor matters."""
 
 
 def is_dated(problem: Any) -> bool:

@@ -6,6 +6,7 @@ from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.solvers.approximate.method import Approximate
 from poisson_bandits.solvers.gittins import Gittins
+from poisson_bandits.solvers.lattice.general.method import General
 from poisson_bandits.solvers.lattice.method import LatticeMethod
 from poisson_bandits.solvers.method import Method, Preview, Task, UnsuitedError
 from poisson_bandits.solvers.one_safe import OneSafe
@@ -13,7 +14,15 @@ from poisson_bandits.solvers.tree.method import Tree
 from poisson_bandits.solvers.two_risky import TwoRisky
 
 # Best first. Several may share a name, each for its own terms.
-METHODS: tuple[type[Method], ...] = (OneSafe, TwoRisky, Gittins, LatticeMethod, Tree, Approximate)
+METHODS: tuple[type[Method], ...] = (
+    OneSafe,
+    TwoRisky,
+    Gittins,
+    LatticeMethod,
+    General,
+    Tree,
+    Approximate,
+)
 
 
 def worked(task: Task, name: str | None = None) -> Method:

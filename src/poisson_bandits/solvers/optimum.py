@@ -4,7 +4,7 @@ They value another way to begin as a short spell on it, followed by the best tha
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
@@ -36,7 +36,7 @@ class Other(NamedTuple):
         lead: Over the plan's first move, were it held until discounting or news ends the matter.
         project: The one that it brings into the role, or ``IDLE``.
         hazard: The rate of news from what differs between the two moves.
-        shares: The whole move, unless the rest of the plan goes on as it would.
+        team: All that are then in the role, where it has several slots.
     """
 
     lead: float
@@ -44,7 +44,7 @@ class Other(NamedTuple):
     role: str
     project: int
     hazard: float
-    shares: Segments | None = None
+    team: Sequence[int] = ()
 
 
 class Optimum(Method, Generic[Look]):

@@ -6,14 +6,13 @@ its score falls short of the best, and two moves tie when that gap is within its
 """
 
 import math
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from poisson_bandits.formulas.contest import Contest
-from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.arrays import Size
 from poisson_bandits.policies.action import Move
 
 IDLE = -1  # in place of a project to investigate
-Size = TypeVar("Size", float, Floats)
 
 
 def gap_error(gap: Size, rougher_gap: Size, hazard: Size, error: Size) -> Size:

@@ -29,6 +29,7 @@ NODE = np.dtype(
         ("hazard", np.float64),  # of news
         ("price", np.float64),  # of a unit of free attention
         ("runnable", bool),
+        ("alone", bool),  # whether no other project can be investigated from it
         ("links", np.int64),
         ("steps", np.int64, LINKS),  # from its own index
         ("rates", np.float64, LINKS),
@@ -38,7 +39,7 @@ NODE = np.dtype(
 
 _UNEVEN = 2.5  # a polynomial through nodes whose gaps differ more than this amplifies errors
 _SURE = 300.0  # log-odds; no product of two such odds overflows
-_SETTLED = 2 << MAX_STUDIES  # above every code of results
+_UNDER_WAY, _SETTLED = -1.0, 2 << MAX_STUDIES  # below and above every code of results
 
 
 @formula
@@ -176,6 +177,8 @@ def dated_axis(project: Project, discount_rate: float) -> Records:
         return place
 
     visit(0, 0, 0.0)
+    if project.under_way:  # a node of its own, which cannot be left without dropping the study
+        found[_UNDER_WAY] = found[0.0]
     places = sorted(found, reverse=True)
     axis = np.zeros(len(places), NODE).view(np.recarray)
     for k, (node, place) in enumerate(zip(axis, places, strict=True)):
@@ -183,9 +186,10 @@ def dated_axis(project: Project, discount_rate: float) -> Records:
         node.good, node.bad, node.place = probability(log_odds), probability(-log_odds), place
         node.runnable = not project.needs_proof or (stage == len(project.studies) and not fails)
         if later:
-            study = project.studies[stage]
-            node.hazard = rate = study_rate(discount_rate, study.duration)
-            node.price = study.cost * (discount_rate + rate)
+            study, node.alone = project.studies[stage], place == _UNDER_WAY
+            left = study.duration - (study.elapsed or 0.0) * node.alone
+            node.hazard = rate = study_rate(discount_rate, left)
+            node.price = 0.0 if node.alone else study.cost * (discount_rate + rate)
             chance = pass_chance(study, node.good, node.bad)
             for there, share in zip(later, (chance, 1 - chance), strict=True):
                 _link(node, places.index(there) - k, rate * share)

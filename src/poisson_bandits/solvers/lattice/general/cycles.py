@@ -4,15 +4,21 @@ Each pass follows one more piece of such news, which is slow for a patient agent
 Anderson's method extrapolates from the latest passes.
 """
 
+import itertools
+
 import numpy as np
 
+from poisson_bandits.model.arrays import Floats
 from poisson_bandits.solvers.lattice.general.sweep import Lattice, sweep
 
 MEMORY = 6  # steps
 _STEP_STATES, _LEAST_PASSES = 6000, 2  # a step does enough passes to hide its own cost
+_RIDGE = 1e-10  # the latest changes can be as good as parallel
+_PATIENCE = 12  # steps with no new least change; then each does more passes, which is sure to work
 
 
 def settle(lattice: Lattice, layer: int, error: float, rounding: float) -> int:
+    """Solve a layer to within that error, and return the number of passes."""
     values, when = lattice.values, lattice.layers[layer]
     now = values[layer % len(values)]
     if layer:
@@ -20,27 +26,30 @@ def settle(lattice: Lattice, layer: int, error: float, rounding: float) -> int:
         if when["second"]:
             now += now - values[(layer - 2) % len(values)]
     hazard = lattice.nodes["hazard"].max(axis=1).sum()
-    enough = max(error * when["leak"] / hazard, rounding) / (1 + (len(lattice.layers) > 1) * 0)
+    enough = max(error * when["leak"] / hazard, rounding)
     passes = max(_STEP_STATES // len(now), _LEAST_PASSES)
-    outputs, residuals = np.zeros((2, MEMORY, len(now)))
-    gram = np.zeros((MEMORY, MEMORY))
-    for step in range(2000):
+    outputs, changes = np.zeros((2, MEMORY, len(now)))
+    gram, least, due, total = np.zeros((MEMORY, MEMORY)), np.inf, _PATIENCE, 0
+    for step in itertools.count():
         slot, known = step % MEMORY, min(step + 1, MEMORY)
-        residuals[slot] = now
-        if sweep(lattice, layer, passes, enough) <= enough:
-            return (step + 1) * passes
+        changes[slot] = now
+        total += passes
+        if (change := sweep(lattice, layer, passes, enough)) <= enough:
+            break
+        if change < least or step == due:
+            passes *= 1 if change < least else 2
+            least, due = min(change, least), step + _PATIENCE
         outputs[slot] = now
-        residuals[slot] -= now
-        gram[slot, :known] = gram[:known, slot] = np.einsum(
-            "ij,j", residuals[:known], residuals[slot]
-        )
+        changes[slot] -= now
+        gram[slot, :known] = gram[:known, slot] = np.einsum("ij,j", changes[:known], changes[slot])
         if step:
-            scale = np.sqrt(np.diag(gram)[:known])
-            weights = (
-                np.linalg.solve(
-                    gram[:known, :known] / scale / scale[:, None] + 1e-10 * np.eye(known), 1 / scale
-                )
-                / scale
-            )
-            np.einsum("i,ij", weights / weights.sum(), outputs[:known], out=now)
-    raise AssertionError
+            np.einsum("i,ij", _mixture(gram[:known, :known]), outputs[:known], out=now)
+    return total
+
+
+def _mixture(gram: Floats) -> Floats:
+    """The weights, summing to 1, with which the changes cancel most nearly."""
+    scale = np.sqrt(np.diag(gram))
+    scaled = gram / scale / scale[:, None] + _RIDGE * np.eye(len(gram))
+    weights: Floats = np.linalg.solve(scaled, 1 / scale) / scale
+    return weights / float(weights.sum())

@@ -195,18 +195,20 @@ def sweep(lattice: Lattice, layer: int, passes: int, enough: float) -> float:
         for line in range(0, len(now), length):
             row = _weigh_corners(lattice, at, turned, room)
             if_bad, if_good = room[row], room[row + 1]
-            stride, outer_runnable, outer_live = length, terms.runnable, 0
+            stride, outer_runnable, outer_live, outer_alone = length, terms.runnable, 0, 0
             for a in range(inner - 1, -1, -1):
                 node = nodes[a, at[a]]
                 _follow_links(node, now, line, stride, prospects[a])
                 outer_runnable |= node.runnable << a
                 outer_live |= (node.links > 0) << a
+                outer_alone |= node.alone << a
                 options[a].rate, prices[a], stride = node.rate, node.price, stride * sizes[a]
 
             for index in range(sizes[inner]):
                 node, here = nodes[inner, index], line + index * count
                 runnable = outer_runnable | node.runnable << inner
                 live = outer_live | (node.links > 0) << inner if terms.entanglement < 1 else 0
+                live = outer_alone | node.alone << inner or live
                 free = runnable & ~terms.costly
                 scale = node.bad * if_bad[players] + node.good * if_good[players]
                 for k in range(players):

@@ -1,6 +1,7 @@
 """A problem's general lattices, and one that is solved."""
 
 import math
+import operator
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -10,19 +11,19 @@ from poisson_bandits.model.arrays import Floats, Records
 from poisson_bandits.progress import Report
 from poisson_bandits.solvers.lattice.general import places
 from poisson_bandits.solvers.lattice.general.axes import NODE, dated_axis, fill_news
-from poisson_bandits.solvers.lattice.general.cycles import settle
+from poisson_bandits.solvers.lattice.general.cycles import MEMORY, settle
 from poisson_bandits.solvers.lattice.general.frame import Frame, jumps, moves
 from poisson_bandits.solvers.lattice.general.sweep import Lattice, Terms, sweep
+from poisson_bandits.solvers.lattice.grid import Setting
 
 _RING = 3  # layers; each needs only the two before it
 _CONVERGED = 1e-3  # of the stake, over the resolution squared
 _ROUNDING = 2e-14  # of a payoff
 # About how many passes a layer with cycles takes: with no end in sight, and with a later layer.
 _PASSES = 30, 4
-_HISTORY = 16  # arrays of a layer's size that are kept to speed those passes up
 
 
-class Plot:
+class Blueprint:
     """What a problem's lattices have in common, and their sizes."""
 
     def __init__(self, frame: Frame) -> None:
@@ -33,9 +34,11 @@ class Plot:
         }
         self.moving = [a for a, p in enumerate(learnt) if moves(p)]
         self.jumping = [a for a in self.moving if any(jumps(learnt[a]))]
+        self.drifting = self.moving + [len(learnt)] * (frame.timed and bool(learnt))
+        """The axes that take more nodes as the resolution grows. Time comes after the others."""
 
     @cached_property
-    def settings(self) -> dict[int, places.Setting]:
+    def settings(self) -> dict[int, Setting]:
         return {a: places.setting(self.frame, self.frame.axes[a]) for a in self.moving}
 
     @cached_property
@@ -71,6 +74,11 @@ class Plot:
         last, others = _PASSES if self.jumping else (1, 1)
         return each * (last * (self.frame.problem.horizon == math.inf) + others * (layers - 1))
 
+    def memory(self, resolution: int) -> int:
+        """The values that are held at once, if the lattice is not kept."""
+        each, layers = self.states(resolution)
+        return each * (min(layers, _RING) + 2 * MEMORY * bool(self.jumping))
+
     def places(self, a: int, nodes: int) -> Floats:
         if a in self.jumping:
             return self.scatters[a].places(nodes)
@@ -83,12 +91,13 @@ class Tables:
     """A solved lattice. Unless it is ``kept``, it has only its last layers, and no choices.
 
     Attributes:
+        start: Each axis's first node, given whether a study under way is best gone on with.
         unsettled: A bound on what further passes over its cycles could change.
     """
 
     def __init__(
         self,
-        plot: Plot,
+        blueprint: Blueprint,
         resolution: int,
         *,
         second_order: bool = True,
@@ -96,20 +105,22 @@ class Tables:
         report: Report | None = None,
         given: Mapping[int, Floats] | None = None,
     ) -> None:
-        frame, problem, given = plot.frame, plot.frame.problem, given or {}
-        self.plot, self.frame, self.resolution = plot, frame, resolution
-        sizes = plot.sizes(resolution)
+        frame, problem, given = blueprint.frame, blueprint.frame.problem, given or {}
+        self.blueprint, self.frame, self.resolution = blueprint, frame, resolution
+        sizes = blueprint.sizes(resolution)
         for a, own in given.items():
             sizes[a] = len(own) + 2
-        nodes, self.start, cyclic = np.zeros((len(sizes), max(sizes)), NODE), [], False
+        nodes, cyclic = np.zeros((len(sizes), max(sizes)), NODE), False
+        self.strides = [math.prod(sizes[a + 1 :]) * len(frame.modes) for a in range(len(sizes))]
+        self._afresh: list[int] = []
         for a, size in enumerate(sizes):
-            if a in plot.dated:
-                nodes[a, :size] = plot.dated[a]
-                self.start.append(size - 1)
+            if a in blueprint.dated:
+                nodes[a, :size] = blueprint.dated[a]
+                self._afresh.append(size - 1 - frame.projects[a].under_way)
                 continue
-            own = given[a] if a in given else plot.places(a, size - 2)
-            cyclic |= fill_news(nodes[a, :size], own, plot.records[a : a + 1], second_order)
-            self.start.append(2 + np.count_nonzero(own > 0))
+            own = given[a] if a in given else blueprint.places(a, size - 2)
+            cyclic |= fill_news(nodes[a, :size], own, blueprint.records[a : a + 1], second_order)
+            self._afresh.append(2 + int(np.count_nonzero(own > 0)))
         layers = places.layers(frame, resolution)
         shape = (
             len(layers) if kept else min(_RING, len(layers)),
@@ -123,7 +134,7 @@ class Tables:
             int(min(problem.study_slots, len(sizes))),
             frame.costly,
             sum(1 << k for k in range(len(sizes), len(frame.players))),
-            kept * (plot.rounding + self.unsettled or 1.0),
+            kept * (blueprint.rounding + self.unsettled or 1.0),
         )
         self.lattice = lattice = Lattice(
             nodes,
@@ -139,19 +150,29 @@ class Tables:
         self.passes = 0
         for layer in range(problem.horizon < math.inf, len(layers)):
             if cyclic:
-                self.passes += settle(lattice, layer, self.unsettled, plot.rounding)
+                self.passes += settle(lattice, layer, self.unsettled, blueprint.rounding)
             else:
                 sweep(lattice, layer, 1, 0.0)
             if report:
                 report((layer + 1) / len(layers))
+        first = lattice.values[(len(layers) - 1) % len(lattice.values)]
+        ways = [self.first_nodes(going_on) for going_on in (False, True)]
+        self.start = max(ways, key=lambda at: first[self.index(at, frame.running)])
+        self.value = float(first[self.index(self.start, frame.running)])
 
-    def layer(self, earlier: int = 0) -> Floats:
-        """The values at time 0, or at one of the next two times, by node and mode."""
-        values, shape = self.lattice.values, [*self.lattice.sizes.tolist(), -1]
-        found: Floats = values[(len(self.lattice.layers) - 1 - earlier) % len(values)]
-        return found.reshape(shape)
+    def first_nodes(self, going_on: bool) -> list[int]:
+        """Those of the start, if a study that is under way is gone on with, or else dropped."""
+        projects, dated = self.frame.projects, self.blueprint.dated
+        return [
+            node + (going_on and a in dated and projects[a].under_way)
+            for a, node in enumerate(self._afresh)
+        ]
+
+    def index(self, nodes: list[int], running: int) -> int:
+        """Of a state in its layer, given the costly players that are running."""
+        mode = int(self.frame.modes.searchsorted(running)) if running else 0
+        return sum(map(operator.mul, nodes, self.strides)) + mode
 
     @property
-    def value(self) -> float:
-        frame = self.frame
-        return float(self.layer()[(*self.start, frame.modes.tolist().index(frame.running))])
+    def first_choice(self) -> int:
+        return int(self.lattice.choices[-1, self.index(self.start, self.frame.running)])

@@ -1,0 +1,179 @@
+"""How good each first move is on a general lattice.
+
+A move can lose in two ways. To launch or to stop the wrong project loses a sum at once. And while
+it is held, it loses at the rate by which its side of the model's equation falls short.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from poisson_bandits.policies.action import Move
+from poisson_bandits.solvers.lattice.general.frame import members
+from poisson_bandits.solvers.lattice.general.sweep import RUN, STUDIES
+from poisson_bandits.solvers.lattice.general.tables import Tables
+
+
+class Sets(NamedTuple):
+    """A move, with a bit for each column."""
+
+    run: int
+    investigate: int
+
+
+class _Site(NamedTuple):
+    """A state at the start: its value, its dV/dt - r V, and the worth of attention by column."""
+
+    value: float
+    decay: float
+    worths: dict[int, float]
+
+
+class Moves:
+    """It serves as a ``Preview``."""
+
+    def __init__(self, tables: Tables, noise: float) -> None:
+        self._tables, self._frame = tables, tables.frame
+        self.value, self.noise = tables.value, noise
+        problem = self._problem = tables.frame.problem
+        self._tied, self._weight = tables.lattice.terms.entanglement, 1 / problem.annuity
+        self._players = {z: k for k, z in enumerate(self._frame.players)}
+        self._site, self._loss = functools.cache(self._find_site), functools.cache(self._find_loss)
+        self._hazards = {
+            z: float(tables.lattice.nodes["hazard"][a, tables.start[a]])
+            for a, z in enumerate(self._frame.learnt)
+        }
+        self._flows = [self._weight * p.expected_reward * (p.expires > 0) for p in problem.ordered]
+        self._runnable = [
+            1 << z
+            for z, p in enumerate(problem.ordered)
+            if p.runnable and (problem.run_slots == 1 or z in self._players or self._flows[z] > 0)
+        ]
+        self._studied = [1 << z for z, hazard in self._hazards.items() if hazard and self._tied < 1]
+
+    @functools.cached_property
+    def chosen(self) -> Sets:
+        choice, players = self._tables.first_choice, self._frame.players
+        parts = choice & RUN, choice >> STUDIES
+        return Sets(*(sum(1 << players[k] for k in members(part)) for part in parts))
+
+    @property
+    def best(self) -> Move:
+        return self.named(self.chosen)
+
+    def named(self, sets: Sets) -> Move:
+        if self._tied == 1:  # to run is to investigate
+            sets = Sets(sets.run, sets.run & sum(1 << z for z in self._hazards))
+        ordered = self._problem.ordered
+        return Move(*(tuple(ordered[z].name for z in members(part)) for part in sets))
+
+    def lead(self, move: Move) -> float:
+        ordered = self._problem.ordered
+        run, studied = (
+            sum(1 << z for z, p in enumerate(ordered) if p.name in names) for names in move
+        )
+        if not all(ordered[z].runnable for z in members(run)):
+            return -math.inf
+        return self.lead_of(Sets(run, studied * (self._tied < 1)))
+
+    def lead_of(self, shared: Sets) -> float:
+        """Where a move shares a slot, the lead of the best way to fill it."""
+        own = self.best_within(shared)
+        rivals = [self.chosen, *self.near(own)]
+        return min(
+            (self.gap(own, o) for o in rivals if not self.within(o, shared)), default=math.inf
+        )
+
+    def lead_of_waiting(self) -> float:
+        idle = [s for s in self._around(self.chosen._replace(investigate=0)) if not s.investigate]
+        busy = [s for s in self._around(self.chosen) if s.investigate]
+        return self.gap(self._top(idle), self._top(busy)) if busy else math.inf
+
+    def best_within(self, shared: Sets) -> Sets:
+        ways = (
+            map(
+                sum, itertools.combinations([1 << z for z in members(part)], self._size(part, most))
+            )
+            for part, most in zip(shared, self._slots, strict=True)
+        )
+        return self._top(list(itertools.starmap(Sets, itertools.product(*ways))))
+
+    def within(self, sets: Sets, shared: Sets) -> bool:
+        return all(
+            not part & ~whole and part.bit_count() == self._size(whole, most)
+            for part, whole, most in zip(sets, shared, self._slots, strict=True)
+        )
+
+    def near(self, own: Sets) -> Iterator[Sets]:
+        """The moves that add, drop or swap one project in one role."""
+        for role, bits, most in zip(
+            own._fields, (self._runnable, self._studied), self._slots, strict=True
+        ):
+            part = getattr(own, role)
+            least = role == "run" and most == 1
+            for out in (0, *(1 << z for z in members(part))):
+                for into in (0, *(bit for bit in bits if not part & bit)):
+                    if (out or into) and least <= (part - out + into).bit_count() <= most:
+                        yield own._replace(**{role: part - out + into})
+
+    def gap(self, own: Sets, other: Sets) -> float:
+        """By how much a move beats another, if held until discounting or news ends the matter."""
+        (sums, rate), (other_sums, other_rate) = self._loss(own), self._loss(other)
+        return other_sums - sums + (other_rate - rate) / (self._weight + self.hazard(own, other))
+
+    def hazard(self, own: Sets, other: Sets) -> float:
+        """The rate of news from what differs between two moves."""
+        run, studied = own.run ^ other.run, own.investigate ^ other.investigate
+        return sum(
+            hazard * (self._tied * (run >> z & 1) + (1 - self._tied) * (studied >> z & 1))
+            for z, hazard in self._hazards.items()
+        )
+
+    @property
+    def _slots(self) -> tuple[float, float]:
+        return self._problem.run_slots, self._problem.study_slots
+
+    @staticmethod
+    def _size(part: int, slots: float) -> int:
+        return int(min(part.bit_count(), slots))
+
+    def _around(self, own: Sets) -> list[Sets]:
+        return [own, *self.near(own)]
+
+    def _top(self, moves: list[Sets]) -> Sets:
+        return functools.reduce(lambda a, b: a if self.gap(a, b) >= 0 else b, moves)
+
+    def _find_loss(self, sets: Sets) -> tuple[float, float]:
+        """The sum that a move loses, and the rate."""
+        frame, ordered, run = self._frame, self._problem.ordered, members(sets.run)
+        mode = frame.costly & sum(1 << self._players[z] for z in run if z in self._players)
+        site = self._site(mode, any(ordered[z].under_way for z in members(sets.investigate)))
+        launches = sum(ordered[z].launch_cost for z in run if not ordered[z].running)
+        gains = site.decay + sum(self._flows[z] + self._tied * site.worths.get(z, 0.0) for z in run)
+        for z in members(sets.investigate):
+            gains += (1 - self._tied) * (site.worths.get(z, 0.0) - self._weight * self._price(z))
+        return self.value - site.value + self._weight * launches, -gains
+
+    def _price(self, z: int) -> float:
+        if z not in self._hazards:
+            p = self._problem.ordered[z]
+            return p.studies[0].cost * self._weight if p.studies else p.attention_cost
+        a = self._players[z]
+        return float(self._tables.lattice.nodes["price"][a, self._tables.first_nodes(True)[a]])
+
+    def _find_site(self, mode: int, going_on: bool) -> _Site:
+        tables, lattice = self._tables, self._tables.lattice
+        at, layer = tables.first_nodes(going_on), len(lattice.layers) - 1
+        index, when = tables.index(at, mode), lattice.layers[layer]
+        value, later, latest = (
+            lattice.values[:, index].take([layer, layer - 1, layer - 2], mode="clip").tolist()
+        )
+        worths = {}
+        for a, z in enumerate(self._frame.learnt):
+            node = lattice.nodes[a, at[a]]
+            ends = lattice.values[layer, index + node["steps"] * tables.strides[a]]
+            worths[z] = float(node["rates"] @ (ends - value))
+        decay = when["next"] * later + when["second"] * latest - when["leak"] * value
+        return _Site(value, float(decay), worths)
