@@ -1,7 +1,5 @@
 """``fit``: from a table of past studies to estimates."""
 
-import datetime
-import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,26 +12,29 @@ import numpy as np
 from poisson_bandits.fitting.fit import Fit, Labels, fit_studies
 from poisson_bandits.fitting.studies import BAD, GOOD, UNFINISHED, Studies
 from poisson_bandits.model.checks import InputError, has_control_codes, label, unknown
-from poisson_bandits.readers.cells import Cell, Faults
+from poisson_bandits.model.units import SECONDS, unit_named
+from poisson_bandits.readers.cells import Cell
 from poisson_bandits.readers.columns import Column, Layout
+from poisson_bandits.readers.entries import ROMAN
+from poisson_bandits.readers.faults import Faults, ignored_note
 from poisson_bandits.readers.files import NO_SHEETS, naming, open_table
 from poisson_bandits.readers.header import Table
 from poisson_bandits.readers.headings import Stack
-from poisson_bandits.readers.log import read_verdict
 from poisson_bandits.readers.long_tables import Entries, read_columns, read_durations
 from poisson_bandits.readers.quantities import plain
-from poisson_bandits.readers.rows import ignored_note
-from poisson_bandits.readers.units import SECONDS, unit_named
+from poisson_bandits.readers.rows import header_and_lines
 
 _MOST_LABELS = 200  # as many as a scenario has projects
 _ENDINGS = {
-    GOOD: ("pass", "passed", "success"),
-    BAD: ("fail", "failed", "failure"),
-    UNFINISHED: ("unfinished", "abandoned", "ongoing", "running", "pending", "open", "censored"),
+    GOOD: ("good", "pass", "passed", "success"),
+    BAD: ("bad", "fail", "failed", "failure"),
+    UNFINISHED: (
+        *("none", "no news", "unfinished", "abandoned", "ongoing", "running", "pending", "open"),
+        "censored",
+    ),
 }
 _WORDS = {word: ending for ending, words in _ENDINGS.items() for word in words}
-_ROMAN = {numeral: k for k, numeral in enumerate(("i", "ii", "iii", "iv", "v", "vi"), 1)}
-_STAGE_NUMBER = re.compile(rf"(?<![a-z])({'|'.join(_ROMAN)}|[0-9]+)[ab]?\b")
+_STAGE_NUMBER = re.compile(rf"(?<![a-z])({'|'.join(ROMAN)}|[0-9]+)[ab]?\b")
 
 
 class _Records(Layout):
@@ -70,14 +71,16 @@ def fit(
             return _fit(*open_table(Path(past), layout, sheet), layout, unit)
     if sheet is not None:
         raise InputError(NO_SHEETS)
-    return _fit(_table(past), "", layout, unit)
+    header, lines = header_and_lines(past)
+    table = Table([Stack("", text, "") for text in header], enumerate(lines, 1))
+    return _fit(table, "", layout, unit)
 
 
 def _layout(by: str | None) -> Layout:
     group = "group" if by is None else "_".join(re.findall(r"[^\W_]+", plain(label(by, "by"))))
     if group in ("duration", "verdict"):
         raise InputError(f"The studies cannot be grouped by {group}. Choose another column.")
-    words = "|".join(["good|bad|none|no news|result|outcome|blank|still", *_WORDS])
+    words = "|".join(["result|outcome|blank|still", *_WORDS])
     columns = (
         Column(
             "duration", "time", "how long the study ran", restating=r"spent|so far|actual|study"
@@ -91,38 +94,13 @@ def _layout(by: str | None) -> Layout:
     return _Records(columns, required, most_rows=1_000_000, rows_are="studies")
 
 
-def _table(past: Any) -> Table:
-    lines: Iterable[Iterable[object]]
-    if hasattr(past, "notna") and hasattr(past, "columns"):
-        header, lines = list(past.columns), past.astype(object).where(past.notna(), None).to_numpy()
-    else:
-        records = list(past) if isinstance(past, Iterable) else [past]
-        if not all(isinstance(record, Mapping) for record in records):
-            raise InputError(
-                "Give the path of a file, a DataFrame, or a list of rows such as "
-                "{'duration': '2 years', 'verdict': 'good'}."
-            )
-        header = list(dict.fromkeys(key for record in records for key in record))
-        lines = (map(record.get, header) for record in records)
-    numbered = enumerate(([*map(_as_typed, line)] for line in lines), 1)
-    return Table([Stack("", str(key), "") for key in header], numbered)
-
-
-def _as_typed(value: object) -> object:
-    if isinstance(value, datetime.timedelta):
-        return f"{value / datetime.timedelta(days=1):f} days"
-    if isinstance(value, np.generic):
-        value = value.item()
-    return None if isinstance(value, float) and math.isnan(value) else value
-
-
 def _fit(table: Table, separator: str, layout: Layout, unit: str | None) -> Fit:
     faults = Faults()
     columns = read_columns(table, layout, faults, separator)
     if not columns["duration"].values:
         raise InputError("There are no studies. Give a row for each.")
     durations, unit = read_durations(columns["duration"], unit, separator, faults)
-    verdicts = columns["verdict"].read(lambda cell: _ending(cell, faults), faults)
+    verdicts = columns["verdict"].read(_ending, faults)
     grouping = columns.pop(layout.columns[-1].name, None)
     staging = columns.get("stage")
     notes = []
@@ -148,10 +126,10 @@ def _fit(table: Table, separator: str, layout: Layout, unit: str | None) -> Fit:
     return replace(found, note=" ".join(notes) or None)
 
 
-def _ending(cell: Cell, faults: Faults) -> int:
-    if (word := cell.word.removesuffix(".")) in _WORDS:
-        return _WORDS[word]
-    return {"good": GOOD, "bad": BAD, None: UNFINISHED}[read_verdict(cell, faults)]
+def _ending(cell: Cell) -> int:
+    if not cell.blank and cell.word.removesuffix(".") not in _WORDS:
+        raise InputError("is not a verdict. Write good or bad, or leave it blank.")
+    return UNFINISHED if cell.blank else _WORDS[cell.word.removesuffix(".")]
 
 
 def _labels(entries: Entries | None, faults: Faults) -> Labels | None:
@@ -181,7 +159,7 @@ def _labels(entries: Entries | None, faults: Faults) -> Labels | None:
 def _stage_numbers(names: Sequence[str]) -> list[tuple[int, str]] | None:
     """What puts names such as "Phase II" and "phase 3" in order, if all have a number."""
     found = [match for name in names if (match := _STAGE_NUMBER.search(plain(name)))]
-    keys = [(_ROMAN.get(match[1]) or int(match[1][:9]), match.string) for match in found]
+    keys = [(ROMAN.get(match[1]) or int(match[1][:9]), match.string) for match in found]
     return keys if len(keys) == len(names) else None
 
 

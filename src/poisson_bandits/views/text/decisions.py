@@ -6,10 +6,15 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.text import table, told
+from poisson_bandits.model.text import told
 from poisson_bandits.policies.tree import DecisionTree, Node
+from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.views.text.phrases import capital, chance, names
+from poisson_bandits.views.text.section import Section, columns
 from poisson_bandits.views.text.units import date, money
+
+_MOST_NEXT = 6
+_DEEPEST = 3  # results on, which is what fits across a page
 
 
 def results(node: Node) -> str:
@@ -45,7 +50,9 @@ def decision(node: Node, problem: Problem, *, first: bool = False) -> str:
         steps += [f"{'launch' if proved else 'run'} {names(node.launch)}"] * bool(node.launch)
     if node.drop:
         steps.append(f"drop {studies(node.drop, problem)}")
-    if node.start:
+    if len(node.start) == 1 and (*node.start,) == node.launch and not node.drop:
+        steps.append(f"start its {study_name(node.launch[0], node.start, problem) or 'study'}")
+    elif node.start:
         steps.append(f"start {studies(node.start, problem)}")
     if (going := [name for name in node.investigate if name not in node.start]) and (
         first or not steps
@@ -67,14 +74,19 @@ def decision(node: Node, problem: Problem, *, first: bool = False) -> str:
 def studies(given: Mapping[str, str], problem: Problem) -> str:
     """Such as "Phase I of A and B" or "the study of C", from the names of projects' studies."""
     by_name = defaultdict(list)
-    for project, study in given.items():
-        own = problem.project(project).studies
-        by_name[study if own[1:] or own[0].name else ""].append(project)
+    for project in given:
+        by_name[study_name(project, given, problem)].append(project)
     parts = (
         f"{study or ('the studies' if each[1:] else 'the study')} of {names(each)}"
         for study, each in by_name.items()
     )
     return " and ".join(parts)
+
+
+def study_name(project: str, given: Mapping[str, str], problem: Problem) -> str:
+    """Empty for a project's only study, unless it was given a name."""
+    own = problem.project(project).studies
+    return given.get(project, "") if own[1:] or own[0].name else ""
 
 
 def cause(node: Node, problem: Problem) -> str:
@@ -83,14 +95,37 @@ def cause(node: Node, problem: Problem) -> str:
 
 
 def worth(node: Node, problem: Problem) -> str:
-    return "" if math.isnan(node.npv) else money(node.npv, problem, digits=3)
+    return "" if math.isnan(node.npv) else money(node.npv, problem)
 
 
-def outline(tree: DecisionTree) -> str:
+def step(node: Node, problem: Problem, *, first: bool = False) -> str:
+    return capital(decision(node, problem, first=first))
+
+
+def for_a_page(solution: Solution) -> DecisionTree:
+    return solution.tree(min(solution.tree().depth, _DEEPEST))
+
+
+def next_results(tree: DecisionTree) -> Section:
+    """What to do at each decision that can come next, or at the likeliest of them."""
+    problem, branches = tree.problem, tree.root.branches
+    likeliest = {id(node) for node in sorted(branches, key=lambda node: -node.chance)[:_MOST_NEXT]}
+    shown = [node for node in branches if id(node) in likeliest]
+    cells = {
+        "When": [cause(node, problem) for node in shown],
+        "Chance": [chance(node.chance, 2) * bool(branches[1:]) for node in shown],
+        "Then": [step(node, problem) for node in shown],
+    }
+    rest = chance(max(1 - sum(node.chance for node in shown), 0.0), 2)
+    more = [f"The decision tree has the other results, whose chance is {rest} in all."]
+    return Section("What comes next", more * (len(shown) < len(branches)), columns(cells))
+
+
+def outline(tree: DecisionTree) -> Section:
     problem, rows = tree.problem, [("When", "Chance", "Worth then", "Do")]
     for level, node in tree.walk():
         more = " ..." * (level == tree.depth and bool(node.branches))
-        step = capital(decision(node, problem, first=not level)) + more
         when = "  " * level + (cause(node, problem) if level else "Now")
-        rows.append((when, chance(node.chance, 2) * bool(level), worth(node, problem), step))
-    return table(rows, indent="")
+        odds = chance(node.chance, 2) * bool(level)
+        rows.append((when, odds, worth(node, problem), step(node, problem, first=not level) + more))
+    return Section("", (), rows)
