@@ -222,7 +222,10 @@ class Dynamics:
                     kind: int(standing[f"{kind}_signals"]) for kind in ("good", "bad")
                 }
         if not self.problem.terms <= CLASSIC:
-            past["running"] = self.with_shares(state.standings["running"][row])
+            running = state.standings["running"][row]
+            if running.sum() > self.problem.run_slots:  # those that share a slot launch for free
+                running = running & (self.projects["launch_cost"] > 0)
+            past["running"] = self.with_shares(running)
         return self.problem.after(**past, elapsed=float(state.time[row]))
 
     def results(self, standings: Records) -> dict[str, tuple[str, ...]]:
