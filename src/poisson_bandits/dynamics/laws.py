@@ -129,7 +129,9 @@ def _weigh(standing: Record, evidence: float) -> None:
 def may_be_run(project: Record, standing: Record) -> bool:
     if project.needs_proof and project.stages:
         return bool(standing.stage == project.stages and not standing.fails)
-    return bool(not project.needs_proof or standing.verdict == GOOD)
+    return bool(
+        not project.needs_proof or (standing.verdict == GOOD and not project.false_good_rate)
+    )
 
 
 @formula

@@ -10,14 +10,14 @@ from poisson_bandits.compiled import formula, kernel
 from poisson_bandits.dynamics import laws
 from poisson_bandits.dynamics.records import Model
 from poisson_bandits.dynamics.segments import Segments
-from poisson_bandits.dynamics.state import OPEN, State
+from poisson_bandits.dynamics.state import BAD, GOOD, OPEN, State
 from poisson_bandits.evaluation.fates import FATE, draw, is_good_news, passes
 from poisson_bandits.model.arrays import Floats, Integers, Records
 from poisson_bandits.model.odds import annuity
 from poisson_bandits.policies.policy import MAX_SEGMENTS, Policy, endless_course
 
-# Inconclusive news never settles a project. Past these log-odds, it is no longer listened to.
-_AS_GOOD_AS_SETTLED = 25.0
+# Inconclusive news never settles a project. Past these log-odds, it is taken to have done so.
+_AS_GOOD_AS_SETTLED = 20.0
 
 TALLY = np.dtype(
     [
@@ -252,5 +252,7 @@ def _advance(model: Model, turn: _Turn, paths: Paths) -> None:
         if heard >= 0:
             project, standing = projects[heard], standings[heard]
             laws.hear(project, standing, is_good_news(project, fates[heard]))
-            if abs(laws.belief(project, standing)) > _AS_GOOD_AS_SETTLED:
-                fates[heard].due = math.inf
+            log_odds = laws.belief(project, standing)
+            unproven = project.needs_proof and log_odds > 0 and not project.false_good_rate
+            if abs(log_odds) > _AS_GOOD_AS_SETTLED and not unproven:
+                standing.verdict = GOOD if log_odds > 0 else BAD

@@ -61,7 +61,7 @@ def _own_value(
 
 
 @formula
-def _take_best(worths: Floats, shares: Floats, least: float) -> int:
+def take_best(worths: Floats, shares: Floats, least: float) -> int:
     """Mark the best that has no share yet and is worth more than the least. Returns it, or -1."""
     best = -1
     for z in range(len(worths)):
@@ -96,7 +96,7 @@ def _act(
         # An option would displace the last in the slots or, if it is among them, the first outside.
         last = outside = 0.0
         for place in range(model.run_slots + 1):
-            z = _take_best(worths, run, least)
+            z = take_best(worths, run, least)
             live = z >= 0 and projects[z].expires > now
             last, outside = (
                 outside,
@@ -115,7 +115,7 @@ def _act(
 
         slots, places = model.study_slots, model.run_slots
         for _ in range(len(projects)):
-            z = _take_best(values, studied, 0.0)
+            z = take_best(values, studied, 0.0)
             if z < 0:
                 break
             pilot = model.studies[z, standings[z].stage].pilot
@@ -129,4 +129,4 @@ def _act(
             if studied[z] and projects[z].launch_cost and not standings[z].running:
                 worths[z] = min(worths[z], -1e300)
         for _ in range(places):
-            _take_best(worths, run, least)
+            take_best(worths, run, least)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.solvers.approximate.method import Approximate
+from poisson_bandits.solvers.approximate.news import Shortlisted
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.general.method import General
 from poisson_bandits.solvers.lattice.method import LatticeMethod
@@ -22,6 +23,7 @@ METHODS: tuple[type[Method], ...] = (
     General,
     Tree,
     Approximate,
+    Shortlisted,
 )
 
 

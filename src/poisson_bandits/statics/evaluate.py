@@ -15,6 +15,7 @@ from poisson_bandits.policies.custom import Custom, Decide
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.rules import Rule
 from poisson_bandits.policies.usual import UsualRule
+from poisson_bandits.policies.wider_rules import WIDER_RULES, WiderRule
 from poisson_bandits.progress import Progress
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve
@@ -55,7 +56,7 @@ def evaluate(
     found = resolve(problem, policy, threads, progress)
     result = policy_value(found, paths=paths, seed=seed, threads=threads, progress=progress)
     if (
-        isinstance(found, Rule)
+        isinstance(found, Rule | WiderRule)
         and isinstance(policy, str)
         and policy != "optimal"
         and result.confidence is None
@@ -132,7 +133,7 @@ def _obstacle(problem: Problem, name: str) -> str | None:
             if is_dated(problem)
             else "it is for dated studies alone"
         )
-    return unsupported(problem.terms, Rule.terms)
+    return unsupported(problem.terms, WIDER_RULES[name] if problem.has_news else Rule.terms)
 
 
 def _rule(problem: Problem, name: str, pace: float | None = None) -> Policy:
@@ -143,4 +144,6 @@ def _rule(problem: Problem, name: str, pace: float | None = None) -> Policy:
         )
     if name == "usual":
         return UsualRule(Dynamics(problem))
+    if unsupported(problem.terms, Rule.terms):
+        return WiderRule(Dynamics(problem), name, pace=pace)
     return Rule(Contest(problem, thrifty=False), name, pace=pace)

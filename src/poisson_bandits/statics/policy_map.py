@@ -1,6 +1,6 @@
 """``policy_map``: the value and the best first action over the priors of two projects."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,11 +11,12 @@ from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError, count
 from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.model.result import Result, picked
-from poisson_bandits.model.terms import CLASSIC, require
+from poisson_bandits.model.terms import CLASSIC, MIXED, NEWS, require
 from poisson_bandits.progress import thread_count
 from poisson_bandits.solvers.lattice.sizes import node_counts, state_count
 from poisson_bandits.solvers.lattice.square import Reading, Square, lay_side
 from poisson_bandits.solvers.scores import gap_error
+from poisson_bandits.statics.wider_map import wider_layers
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -44,6 +45,9 @@ class PolicyMap(Result):
         investigate: The name of the one to investigate, or ``""`` for none.
         run_tied: Whether to begin by running another is as good, as far as the map can tell.
         investigate_tied: The same for what to investigate.
+        running: With launch costs, the incumbent that the map is for; ``""`` for none that has one.
+        inertia: With launch costs, where what to run depends on the incumbent.
+        incumbents: With launch costs, the map for each incumbent. Today's comes first.
     """
 
     problem: Problem = field(repr=False)
@@ -56,6 +60,9 @@ class PolicyMap(Result):
     investigate: NDArray[Any] = field(repr=False)
     run_tied: NDArray[np.bool_] = field(repr=False)
     investigate_tied: NDArray[np.bool_] = field(repr=False)
+    running: str | None = None
+    inertia: NDArray[np.bool_] | None = field(default=None, repr=False)
+    incumbents: dict[str, "PolicyMap"] = field(default_factory=dict, repr=False)
 
     @property
     def tied(self) -> NDArray[np.bool_]:
@@ -73,7 +80,7 @@ class PolicyMap(Result):
         from poisson_bandits.statics.netcdf import Dataset
 
         dims = f"{self.x}.prior", f"{self.y}.prior"
-        layers = {name: getattr(self, name) for name in _LAYERS}
+        layers = {name: getattr(self, name) for name in self._layers}
         errors = {"value": self.value, "error": np.full_like(self.value, self.error)}
         return Dataset(
             {name: (dims, layer) for name, layer in (errors | layers).items()},
@@ -82,7 +89,13 @@ class PolicyMap(Result):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return picked(self, "x", "y", "error", "priors", *_LAYERS)
+        own = picked(self, "x", "y", "error", "priors", *self._layers)
+        others = {name: picked(one, "error", *_LAYERS) for name, one in self.incumbents.items()}
+        return own | ({"running": self.running, "incumbents": others} if others else {})
+
+    @property
+    def _layers(self) -> tuple[str, ...]:
+        return _LAYERS if self.inertia is None else (*_LAYERS, "inertia")
 
 
 def policy_map(
@@ -96,17 +109,21 @@ def policy_map(
     """Find the value, what to run and what to investigate for all priors of two projects.
 
     Args:
-        problem: The problem. Its other projects keep their priors.
+        problem: The problem. Its other projects keep their priors. With correlation, the map is
+            over the beliefs that news of the two can lead to, which keep their odds ratio.
         x: The name of one project. Both names may be left out if only two are uncertain.
         y: The name of the other.
         size: The number of priors of each.
         threads: By default, one a core. The answer does not depend on it.
     """
     x, y = _two_names(checked_problem(problem), x, y)
-    require(problem.terms, CLASSIC, "The policy map", f"Sweep {x}.prior and {y}.prior instead.")
+    remedy = f"Sweep {x}.prior and {y}.prior instead."
+    require(problem.terms, MIXED if "studies" in problem.terms else NEWS, "The policy map", remedy)
     if count(size, "size", low=2) > MAX_SIZE:
         raise InputError(f"size is {size}, and the limit is {MAX_SIZE}. Ask for fewer priors.")
     priors = (np.arange(size) + 0.5) / size
+    if not problem.terms <= CLASSIC:
+        return _for_each_incumbent(problem, x, y, priors)
 
     # A project that brings no news would be folded into the floor, but here its prior varies.
     mute = [
@@ -160,6 +177,19 @@ def policy_map(
         tied[..., 0],
         tied[..., 1],
     )
+
+
+def _for_each_incumbent(problem: Problem, x: str, y: str, priors: Floats) -> PolicyMap:
+    layers = wider_layers(problem, x, y, priors)
+    today = next(iter(layers.values()))
+    if len(layers) == 1:
+        return PolicyMap(problem, x, y, priors, **today)
+    inertia = np.logical_or.reduce([own["run"] != today["run"] for own in layers.values()])
+    maps = {
+        name: PolicyMap(problem, x, y, priors, **own, running=name, inertia=inertia)
+        for name, own in layers.items()
+    }
+    return replace(next(iter(maps.values())), incumbents=maps)
 
 
 def _unseen(contest: Contest, z: int) -> float:

@@ -1,47 +1,101 @@
 """The policy map, with the path that beliefs take while no news comes."""
 
+import math
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
 from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.odds import drift
 from poisson_bandits.solvers.solve import solve
 from poisson_bandits.statics.policy_map import TIE, PolicyMap
-from poisson_bandits.views.style import INK, canvas, footnote, legend_beside, look, plain, shade
+from poisson_bandits.views.style import (
+    INK,
+    canvas,
+    footnote,
+    legend_beside,
+    look,
+    new_figure,
+    plain,
+    shade,
+    tidy,
+)
 
 _NAME_LIMIT = 24
-_VISIBLE = 1e-3  # the share of the map below which ties are only a boundary's width
+_PANEL = 3.3  # inches
+_BAND: dict[str, Any] = {"facecolor": "none", "edgecolor": INK, "linestyle": "--", "linewidth": 1}
+_WIDTH = 0.01  # of the map's side; narrower ties are only a boundary
 
 
 def plot_policy_map(result: PolicyMap, ax: Axes | None = None, *, path: bool = True) -> Figure:
     """What to run and to investigate at each pair of beliefs. Where either ties, it is grey.
 
     With ``path``, the problem is solved, and its beliefs are drawn from the prior while no news
-    comes, with a dot at each switch.
+    comes, with a dot at each switch. With launch costs, a new figure has a panel for each
+    incumbent, and the band of inertia is outlined.
     """
     if not isinstance(result, PolicyMap):
         raise InputError(f"Cannot plot a {type(result).__name__}. Give what policy_map returns.")
-    figure, ax = canvas(ax, (6.4, 4.2))
+    if ax is None and result.incumbents:
+        maps, columns = (
+            [*result.incumbents.values()],
+            3 if len(result.incumbents) in (3, 5, 6) else 2,
+        )
+        rows = -(-len(maps) // columns)
+        figure = new_figure((2.2 + _PANEL * columns, 0.3 + _PANEL * rows))
+        panels = [tidy(figure.add_subplot(rows, columns, k + 1)) for k in range(len(maps))]
+    else:
+        figure, ax = canvas(ax, (6.4, 4.2))
+        maps, panels = [result], [ax]
+    x, y = result.x, result.y
+    pairs = [(x, x), (y, y), (x, y), (y, x)]  # these keep their looks from map to map
+    keys = [
+        key for own, panel in zip(maps, panels, strict=True) for key in _draw(panel, own, pairs)
+    ]
+    if path:
+        keys += _silent_path(panels[0], result)
+    distinct = {
+        key.get_label(): key for key in sorted(keys, key=lambda key: not isinstance(key, Patch))
+    }
+    legend: dict[str, Any] = {"handles": [*distinct.values()], "handleheight": 2}
+    if len(panels) == 1:
+        legend_beside(panels[0], **legend)
+    else:
+        figure.legend(loc="outside right upper", frameon=False, fontsize="small", **legend)
+    footnote(panels[0], result.problem.note)
+    return figure
+
+
+def _draw(ax: Axes, result: PolicyMap, pairs: list[tuple[str, str]]) -> list[Artist]:
+    """``pairs`` has the moves that have a look so far, and gains any others."""
     beliefs = np.concatenate([[0], result.priors[1:-1], [1]])
     x, y = result.x, result.y
-    usual = [(x, x), (y, y), (x, y), (y, x)]  # these keep their looks from map to map
     regions = {
         pair: where
         for pair, where in result.regions().items()
-        if TIE not in pair or where.mean() > _VISIBLE
+        if TIE not in pair or _has_width(where)
     }
-    pairs = usual + [pair for pair in regions if pair not in usual]
+    pairs += [pair for pair in regions if pair not in pairs]
     keys: list[Artist] = [
         shade(ax, beliefs, beliefs, regions[pair], _label(*pair), **_style(k, pair))
         for k, pair in enumerate(pairs)
         if pair in regions
     ]
-    if path:
-        keys += _silent_path(ax, result)
+    if result.inertia is not None:
+        running = plain(result.running or "", 2 * _NAME_LIMIT)
+        ax.set_title(
+            f"While running {running}" if running else "With nothing launched", size="medium"
+        )
+        if result.inertia.any():
+            shade(ax, beliefs, beliefs, result.inertia, "", **_BAND)
+            label = "The band of inertia: what to run\ndepends on what is running"
+            keys.append(Line2D([], [], label=label, color=INK, linestyle="--", linewidth=1))
     ax.set(
         xlim=(0, 1),
         ylim=(0, 1),
@@ -49,9 +103,12 @@ def plot_policy_map(result: PolicyMap, ax: Axes | None = None, *, path: bool = T
         xlabel=f"Belief that {plain(x, _NAME_LIMIT)} is good",
         ylabel=f"Belief that {plain(y, _NAME_LIMIT)} is good",
     )
-    legend_beside(ax, handles=keys, handleheight=2)
-    footnote(ax, result.problem.note)
-    return figure
+    return keys
+
+
+def _has_width(where: np.ndarray) -> bool:
+    k = math.ceil(_WIDTH * len(where))
+    return bool((where[k:, k:] & where[:-k, k:] & where[k:, :-k] & where[:-k, :-k]).any())
 
 
 def _style(k: int, pair: tuple[str, str]) -> dict[str, Any]:
@@ -60,6 +117,7 @@ def _style(k: int, pair: tuple[str, str]) -> dict[str, Any]:
 
 
 def _label(run: str, investigate: str) -> str:
+    run = run or "nothing"
     gap = " " if len(run + investigate) < 8 else "\n"
     running = "A tie on what to run" if run == TIE else f"Run {plain(run, _NAME_LIMIT)}"
     if investigate == TIE:
@@ -69,8 +127,8 @@ def _label(run: str, investigate: str) -> str:
 
 def _silent_path(ax: Axes, result: PolicyMap) -> list[Artist]:
     plan, names = solve(result.problem).plan, (result.x, result.y)
-    drifts = [abs(p.good_rate - p.bad_rate) for p in result.problem.projects]
-    drifts = [drift for drift in drifts if drift] or [1.0]
+    drifts = [abs(drift(p)) for p in result.problem.projects]
+    drifts = [speed for speed in drifts if speed] or [1.0]
     switches = [phase.start for phase in plan[1:]]
     steps = np.geomspace(0.01 / max(drifts), plan[-1].start + 100 / min(drifts), 400).tolist()
 

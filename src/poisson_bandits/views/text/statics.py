@@ -80,12 +80,19 @@ def _search(result: Search) -> str:
 
 @describe.register
 def _policy_map(result: PolicyMap) -> str:
-    size, rows = len(result.priors), [("Run", "Investigate", "Share of the map")]
-    for (run, investigate), where in result.regions().items():
-        rows.append((run, investigate or "nothing", percent(where.mean())))
+    size, maps = len(result.priors), result.incumbents or {"": result}
+    shares = [{pair: where.mean() for pair, where in m.regions().items()} for m in maps.values()]
+    headings = [f"If running {name}" if name else "If none is launched" for name in maps]
+    rows = [("Run", "Investigate", *(headings if result.incumbents else ["Share of the map"]))]
+    for pair in sorted(set().union(*shares)):
+        named = (name or "nothing" for name in pair)
+        rows.append((*named, *(percent(own.get(pair, 0.0)) for own in shares)))
+    band = result.inertia is not None and (
+        f"What to run depends on what is running on {percent(result.inertia.mean())} of the map."
+    )
     summary = (
         f"{size} x {size} priors of {result.x} and {result.y}. Values are from "
         f"{figure(result.value.min())} to {figure(result.value.max())}, "
         f"each ± {rounded_towards(result.error, 1)}.\n{table(rows)}"
     )
-    return "\n\n".join(filter(None, [result.problem.note, summary]))
+    return "\n\n".join(filter(None, [result.problem.note, summary, band or None]))

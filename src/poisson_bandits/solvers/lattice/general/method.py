@@ -19,7 +19,7 @@ from poisson_bandits.solvers.lattice.general.frame import Frame, members
 from poisson_bandits.solvers.lattice.general.lookup import Guide, values_at
 from poisson_bandits.solvers.lattice.general.moves import Moves
 from poisson_bandits.solvers.lattice.general.planning import first_sets, tidy_policy
-from poisson_bandits.solvers.lattice.general.series import MOST_KEPT, Series
+from poisson_bandits.solvers.lattice.general.series import Series
 from poisson_bandits.solvers.lattice.general.tables import Blueprint, Tables
 from poisson_bandits.solvers.lattice.refinement import refine
 from poisson_bandits.solvers.lattice.sizes import BUDGET, finest_that
@@ -51,10 +51,16 @@ class General(Optimum[Moves]):
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
         return shortlist.preview(task.problem, fine, keep) if cls.suits(task) else None
 
-    def __init__(self, task: Task) -> None:
+    def __init__(
+        self, task: Task, among: Blueprint | None = None, budget: float | None = None
+    ) -> None:
+        """Given a shortlist's blueprint and a budget, it heeds no other news."""
         super().__init__(task)
-        self._series = series = Series(Blueprint(frame := Frame(task.problem)))
-        if not series.keeps(series.least_resolution, MOST_KEPT if task.insisted else BUDGET):
+        self._series = series = Series(among or Blueprint(Frame(task.problem)), budget)
+        frame = series.blueprint.frame
+        if not among and not series.keeps(
+            series.least_resolution, math.inf if task.insisted else BUDGET
+        ):
             raise UnsuitedError(
                 f"a lattice over its {len(frame.learnt)} uncertain projects, and the "
                 f"{frame.mode_count:,} sets that can be running, is too large"

@@ -1,34 +1,15 @@
-"""How good each first move is on a general lattice.
-
-A move can lose in two ways. To launch or to stop the wrong project loses a sum at once. And while
-it is held, it loses at the rate by which its side of the model's equation falls short.
-"""
+"""How good each first move is on a general lattice."""
 
 import functools
 import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.lattice.general.frame import members
+from poisson_bandits.solvers.lattice.general.losses import Losses, Sets
 from poisson_bandits.solvers.lattice.general.sweep import RUN, STUDIES
 from poisson_bandits.solvers.lattice.general.tables import Tables
-
-
-class Sets(NamedTuple):
-    """A move, with a bit for each column."""
-
-    run: int
-    investigate: int
-
-
-class _Site(NamedTuple):
-    """A state at the start: its value, its dV/dt - r V, and the worth of attention by column."""
-
-    value: float
-    decay: float
-    worths: dict[int, float]
 
 
 class Moves:
@@ -39,17 +20,17 @@ class Moves:
         self.value, self.noise = tables.value, noise
         problem = self._problem = tables.frame.problem
         self._tied, self._weight = tables.lattice.terms.entanglement, 1 / problem.annuity
-        self._players = {z: k for k, z in enumerate(self._frame.players)}
-        self._site, self._loss = functools.cache(self._find_site), functools.cache(self._find_loss)
-        self._hazards = {
-            z: float(tables.lattice.nodes["hazard"][a, tables.start[a]])
-            for a, z in enumerate(self._frame.learnt)
-        }
-        self._flows = [self._weight * p.expected_reward * (p.expires > 0) for p in problem.ordered]
+        losses = Losses(tables, [p.expected_reward for p in problem.ordered])
+        running = sum(1 << z for z, p in enumerate(problem.ordered) if p.running)
+        self._loss = functools.cache(lambda sets: tuple(map(float, losses.of(sets, running))))
+        self._hazards = {z: float(hazard) for z, hazard in losses.hazards.items()}
         self._runnable = [
             1 << z
             for z, p in enumerate(problem.ordered)
-            if p.runnable and (problem.run_slots == 1 or z in self._players or self._flows[z] > 0)
+            if p.runnable
+            if problem.run_slots == 1
+            or z in self._frame.players
+            or p.expected_reward > 0 < p.expires
         ]
         self._studied = [1 << z for z, hazard in self._hazards.items() if hazard and self._tied < 1]
 
@@ -121,7 +102,8 @@ class Moves:
     def gap(self, own: Sets, other: Sets) -> float:
         """By how much a move beats another, if held until discounting or news ends the matter."""
         (sums, rate), (other_sums, other_rate) = self._loss(own), self._loss(other)
-        return other_sums - sums + (other_rate - rate) / (self._weight + self.hazard(own, other))
+        pace = self._weight + self.hazard(own, other)
+        return float(other_sums - sums + (other_rate - rate) / pace)
 
     def hazard(self, own: Sets, other: Sets) -> float:
         """The rate of news from what differs between two moves."""
@@ -144,36 +126,3 @@ class Moves:
 
     def _top(self, moves: list[Sets]) -> Sets:
         return functools.reduce(lambda a, b: a if self.gap(a, b) >= 0 else b, moves)
-
-    def _find_loss(self, sets: Sets) -> tuple[float, float]:
-        """The sum that a move loses, and the rate."""
-        frame, ordered, run = self._frame, self._problem.ordered, members(sets.run)
-        mode = frame.costly & sum(1 << self._players[z] for z in run if z in self._players)
-        site = self._site(mode, any(ordered[z].under_way for z in members(sets.investigate)))
-        launches = sum(ordered[z].launch_cost for z in run if not ordered[z].running)
-        gains = site.decay + sum(self._flows[z] + self._tied * site.worths.get(z, 0.0) for z in run)
-        for z in members(sets.investigate):
-            gains += (1 - self._tied) * (site.worths.get(z, 0.0) - self._weight * self._price(z))
-        return self.value - site.value + self._weight * launches, -gains
-
-    def _price(self, z: int) -> float:
-        if z not in self._hazards:
-            p = self._problem.ordered[z]
-            return p.studies[0].cost * self._weight if p.studies else p.attention_cost
-        a = self._players[z]
-        return float(self._tables.lattice.nodes["price"][a, self._tables.first_nodes(True)[a]])
-
-    def _find_site(self, mode: int, going_on: bool) -> _Site:
-        tables, lattice = self._tables, self._tables.lattice
-        at, layer = tables.first_nodes(going_on), len(lattice.layers) - 1
-        index, when = tables.index(at, mode), lattice.layers[layer]
-        value, later, latest = (
-            lattice.values[:, index].take([layer, layer - 1, layer - 2], mode="clip").tolist()
-        )
-        worths = {}
-        for a, z in enumerate(self._frame.learnt):
-            node = lattice.nodes[a, at[a]]
-            ends = lattice.values[layer, index + node["steps"] * tables.strides[a]]
-            worths[z] = float(node["rates"] @ (ends - value))
-        decay = when["next"] * later + when["second"] * latest - when["leak"] * value
-        return _Site(value, float(decay), worths)

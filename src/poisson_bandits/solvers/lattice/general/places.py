@@ -38,16 +38,20 @@ _SILENT_SHARE = 0.15  # of those; they follow the silent path from the prior
 _MARGIN = 0.5  # of a belief's reach; so far on either side of the prior, nodes do not thin out
 _TABLE = -np.log(np.concatenate([np.linspace(1, 0.02, 200), np.geomspace(0.019, 1e-9, 40)]))
 _END_GRADING = 0.5  # steps in time shrink by this share towards each end of an epoch
-_FEWEST_STEPS = 2
+_FEWEST_STEPS, _LEAST_SHARE = 2, 1 / 6  # of the resolution, for one epoch
+
+
+def _life(frame: Frame, z: int) -> float:
+    """For how long news of a project can matter."""
+    ordered = frame.problem.ordered
+    told = frame.linked if z in frame.linked else [z]
+    return min(frame.problem.horizon, max(ordered[y].expires for y in told))
 
 
 def setting(frame: Frame, z: int) -> Setting:
     """What the nodes of a project are placed by."""
     problem = frame.problem
-    life = (
-        problem.horizon if z in frame.linked else min(problem.horizon, problem.ordered[z].expires)
-    )
-    haste = problem.discount_rate + _HASTE / (life or math.inf)
+    haste = problem.discount_rate + _HASTE / (_life(frame, z) or math.inf)
     return Setting(frame.rival(z), haste or 1.0, problem.entanglement)
 
 
@@ -119,14 +123,18 @@ class Scatter:
 
 
 def step_counts(frame: Frame, resolution: int) -> list[int]:
-    """The steps of time in each epoch that has an end. With nothing to learn, one is exact."""
+    """The steps of time in each epoch that has an end. Once no news can matter, one is exact."""
     edges, pace = _edges(frame), frame.problem.discount_rate / THINNING
-    if not frame.learnt or not frame.timed:
-        return [1] * (len(edges) - 1)
+    count, useful = len(edges) - 1, max((_life(frame, z) for z in frame.learnt), default=0.0)
+    edges = edges[edges <= useful]
+    if len(edges) == 1:
+        return [1] * count
     weights = np.sqrt(
         -np.diff(np.exp(-pace * edges)) if pace * edges[-1] > 1e-9 else np.diff(edges)
     )
-    return [max(round(resolution * w), _FEWEST_STEPS) for w in (weights / weights.sum()).tolist()]
+    shares = (weights / weights.sum()).clip(_LEAST_SHARE).tolist()
+    counts = [max(round(resolution * share), _FEWEST_STEPS) for share in shares]
+    return counts + [1] * (count - len(counts))
 
 
 def layers(frame: Frame, resolution: int) -> Records:

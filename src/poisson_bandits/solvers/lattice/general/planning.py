@@ -9,7 +9,8 @@ import numpy as np
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.policies.policy import Policy, Scripted
 from poisson_bandits.policies.tidying import Worth, tidy
-from poisson_bandits.solvers.lattice.general.moves import Moves, Sets
+from poisson_bandits.solvers.lattice.general.losses import Sets
+from poisson_bandits.solvers.lattice.general.moves import Moves
 from poisson_bandits.solvers.lattice.general.policy import Cells
 from poisson_bandits.solvers.lattice.general.tables import Tables
 from poisson_bandits.solvers.lattice.planning import LEEWAY, phase_slack

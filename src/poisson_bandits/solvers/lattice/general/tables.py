@@ -91,7 +91,8 @@ class Tables:
     """A solved lattice. Unless it is ``kept``, it has only its last layers, and no choices.
 
     Attributes:
-        start: Each axis's first node, given whether a study under way is best gone on with.
+        goes_on: Whether a study that is under way is best gone on with.
+        start: Each axis's first node.
         unsettled: A bound on what further passes over its cycles could change.
     """
 
@@ -155,10 +156,18 @@ class Tables:
                 sweep(lattice, layer, 1, 0.0)
             if report:
                 report((layer + 1) / len(layers))
-        first = lattice.values[(len(layers) - 1) % len(lattice.values)]
-        ways = [self.first_nodes(going_on) for going_on in (False, True)]
-        self.start = max(ways, key=lambda at: first[self.index(at, frame.running)])
-        self.value = float(first[self.index(self.start, frame.running)])
+        afresh, going_on = (
+            float(self.layer()[self.index(self.first_nodes(way), frame.running)])
+            for way in (False, True)
+        )
+        self.value, self.goes_on = max(afresh, going_on), going_on > afresh
+        self.start = self.first_nodes(self.goes_on)
+
+    def layer(self, later: int = 0) -> Floats:
+        """The values at time 0, or at one of the next two times."""
+        values = self.lattice.values
+        found: Floats = values[(len(self.lattice.layers) - 1 - later) % len(values)]
+        return found
 
     def first_nodes(self, going_on: bool) -> list[int]:
         """Those of the start, if a study that is under way is gone on with, or else dropped."""
