@@ -88,7 +88,7 @@ class Schedules:
             payoffs = np.where(types, good, bad)
             full = float(chances @ self.npv(payoffs, self.best(payoffs)))
         size = sum(p.prior * abs(p.reward) + p.doubt * abs(p.bad_reward) for p in projects)
-        rounding = ROUNDING * (size + self.launch.sum() / problem.annuity)
+        rounding = ROUNDING * (size + float(self.launch.sum()) / problem.annuity)
         stake = float(full - never) / problem.annuity
         return Yardsticks(float(never) / problem.annuity, stake * (abs(stake) > rounding), rounding)
 

@@ -56,14 +56,14 @@ def evaluate(
     found = resolve(problem, policy, threads, progress)
     result = policy_value(found, paths=paths, seed=seed, threads=threads, progress=progress)
     if (
-        isinstance(found, Rule | WiderRule)
+        (isinstance(found, WiderRule) or (isinstance(found, Rule) and result.confidence is None))
         and isinstance(policy, str)
         and policy != "optimal"
-        and result.confidence is None
         and found.opening.size > _FEW_CHORDS
     ):
-        # A rule follows its slides in chords. Longer chords show how much that matters.
-        rough = policy_value(_rule(problem, str(policy), _ROUGH_PACE))
+        # A rule follows its slides in chords or turns. Longer ones show how much that matters.
+        longer = _rule(problem, str(policy), _ROUGH_PACE)
+        rough = policy_value(longer, paths=paths, seed=seed, threads=threads, progress=progress)
         return replace(result, error=result.error + abs(rough.value - result.value))
     return result
 

@@ -13,7 +13,7 @@ _TOLERANCES = (1e-4, 1e-4, 1e-4, 1e-3, 3e-3)
 # By the number of those that take more nodes as the resolution grows, from one on.
 _SCHEDULES = (
     Schedule((8, 16, 32, 64), 64, 4.0, 2.0, 0.25, 16.0, (1.5, 4.0)),
-    Schedule((12, 24, 48), 48, 3.0, 2.0, 0.13, 4.0, (1.4, 3.0)),
+    Schedule((13, 26, 52), 52, 3.0, 2.0, 0.2, 4.0, (1.4, 3.0)),
     Schedule((6, 8, 11, 16), 16, 2.0, 1.5, 0.15, 3.0, (1.3, 2.0)),
     Schedule((4, 6, 8, 11), 11, 2.0, 1.5, 0.15, 3.0, (1.25, 1.7)),
     Schedule((3, 4, 5, 6), 6, 2.0, 1.5, 0.15, 2.0, (1.2, 1.5)),
