@@ -71,7 +71,7 @@ def plot_plan(
     near = [t for t in starts[:_MOST_PHASES] if t * problem.discount_rate < _REMOTE]
     if until is None and review < math.inf:
         until = _PAST_REVIEW * review
-    times = _times(problem, starts, max(near + starts[:2]), until)
+    times = _times(problem, starts, max(near + starts[:2]), until, plan[-1].end)
     phases = np.searchsorted(starts, times, side="right") - 1
     moments = [
         _Moment(t, plan[k], plan.at(t), plan.beliefs(t))
@@ -95,7 +95,7 @@ def plot_history(history: History, ax: Axes | None = None, *, until: float | Non
         )
     events, starts = history.events, [event.time for event in history.events]
     near = [e.time for e in events if e.news or e.time * history.problem.discount_rate < _REMOTE]
-    times = _times(history.problem, starts, near[-1], until)
+    times = _times(history.problem, starts, near[-1], until, history.problem.horizon)
     stages = [events[k] for k in np.searchsorted(starts, times, side="right") - 1]
     moments = [
         _Moment(t, event, event.action, history.beliefs(t))
@@ -105,14 +105,15 @@ def plot_history(history: History, ax: Axes | None = None, *, until: float | Non
     return _timeline(history.problem, moments, starts, ax, verdicts)[0]
 
 
-def _times(problem: Problem, starts: list[float], last: float, until: float | None) -> Floats:
-    """Even times, with one on each side of every change so that jumps are upright."""
+def _times(problem: Problem, starts: list[float], last: float, until: float | None, limit: float) -> Floats:
+    """Even times up to a limit at most, with one on each side of every change so that jumps are upright."""
     if until is None:
         rates = (max(p.good_rate, p.bad_rate) for p in problem.projects if p.uncertain)
-        natural = 3 / (problem.discount_rate + max(rates, default=0.0))
+        natural = 3 / (1 / problem.annuity + max(rates, default=0.0))
         end = min(max(1.4 * last, natural), 6 * last) or natural
     else:
         end = number(until, "until", "Give a time above 0.", low=1e-300)
+    end = min(end, limit)
     changes = np.array([start for start in starts if 0 < start < end])
     return np.unique([*np.linspace(0, end, _SAMPLES), *changes, *np.nextafter(changes, 0)])
 
