@@ -38,6 +38,8 @@ def chain(problem, n):
     states = np.arange(nodes.shape[1])
     strides = np.cumprod([1, *shape[:0:-1]])[::-1]
     payoffs = [a[0][k] for a, k in zip(axes, nodes, strict=True)]
+    if problem.correlations:
+        payoffs = _correlated(problem, payoffs)
     rates = [a[1][:, k].T for a, k in zip(axes, nodes, strict=True)]
     targets = [
         states[:, None] + stride * np.stack([size - 1 - k, size - 2 - k, k < size - 2], axis=1)
@@ -50,7 +52,32 @@ def chain(problem, n):
         rewards.append(rate * payoffs[run] / total)
         weights.append(flows / total[:, None])
         columns.append(np.hstack([targets[run], targets[attend]]))
-    return np.stack(rewards, axis=1), np.stack(weights, axis=1), np.stack(columns, axis=1)
+    found = np.stack(rewards, axis=1), np.stack(weights, axis=1), np.stack(columns, axis=1)
+    return _with_incumbents(problem, *found) if "launch_cost" in problem.terms else found
+
+
+def _correlated(problem, payoffs):
+    """Two projects' payoffs under the change of measure that makes them independent."""
+    [correlation], pair = problem.correlations.values(), problem.projects
+    beliefs = [
+        (m - p.bad_reward) / (p.reward - p.bad_reward) for m, p in zip(payoffs, pair, strict=True)
+    ]
+    # The joint prior over the product of the priors is 1 + link * (a - prior) * (b - prior).
+    link = correlation / np.sqrt(np.prod([p.prior * p.doubt for p in pair]))
+    return [
+        m + link * (y - q.prior) * (x * p.doubt * p.reward - (1 - x) * p.prior * p.bad_reward)
+        for m, p, q, x, y in zip(payoffs, pair, pair[::-1], beliefs, beliefs[::-1], strict=True)
+    ]
+
+
+def _with_incumbents(problem, rewards, weights, columns):
+    """A copy of the states for each project that is running. The first project is at the start."""
+    size = len(problem.projects)
+    run = np.repeat(range(size), size)
+    prices = problem.discount_rate * np.array([p.launch_cost for p in problem.projects])[run]
+    rewards = np.concatenate([rewards - prices * (run != z) for z in range(size)])
+    columns = columns + len(columns) * run[:, None]
+    return rewards, np.concatenate([weights] * size), np.concatenate([columns] * size)
 
 
 def stochastic(problem, n):

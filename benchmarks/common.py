@@ -10,10 +10,11 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import cases
 import dated
+import news
 from advice_audit import Audit
 from audit import audit
 
-__all__ = ["Audit", "audit", "cases", "dated", "duration", "geometric_mean", "seconds"]
+__all__ = ["Audit", "audit", "cases", "dated", "duration", "geometric_mean", "news", "seconds"]
 
 
 def seconds(job: Callable[[], object], patience: float = 0.05) -> float:

@@ -78,7 +78,7 @@ def drawn(rng, size, *terms, awkward=False):
         if runnable := [row for row in rows if not row["needs_proof"] and sometimes(0.7)]:
             runnable[rng.integers(len(runnable))]["running"] = True
     problem = cases.problem(*(pb.Project(cases.UNNAMED, **row) for row in rows), r=rate, **settings)
-    return _correlated(rng, problem, awkward) if "correlated" in terms else problem
+    return correlated(rng, problem, awkward) if "correlated" in terms else problem
 
 
 def any_terms(rng, size, awkward=True):
@@ -110,7 +110,7 @@ def _dated(rng, under_way):
     }
 
 
-def _correlated(rng, problem, awkward):
+def correlated(rng, problem, awkward=False):
     uncertain = [p for p in problem.projects if p.uncertain]
     for a, b in itertools.combinations(uncertain, 2):
         against, along = (

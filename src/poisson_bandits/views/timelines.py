@@ -105,7 +105,9 @@ def plot_history(history: History, ax: Axes | None = None, *, until: float | Non
     return _timeline(history.problem, moments, starts, ax, verdicts)[0]
 
 
-def _times(problem: Problem, starts: list[float], last: float, until: float | None, limit: float) -> Floats:
+def _times(
+    problem: Problem, starts: list[float], last: float, until: float | None, limit: float
+) -> Floats:
     """Even times up to a limit at most, with one on each side of every change so that jumps are upright."""
     if until is None:
         rates = (max(p.good_rate, p.bad_rate) for p in problem.projects if p.uncertain)

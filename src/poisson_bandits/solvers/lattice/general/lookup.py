@@ -65,7 +65,9 @@ def values_at(tables: Tables, guide: Guide, state: State) -> Floats:
 @formula
 def place_of(project: Record, standing: Record) -> float:
     if project.stages:
-        return code_of_results(project.needs_proof, standing.stage, standing.fails, standing.verdict)
+        return code_of_results(
+            project.needs_proof, standing.stage, standing.fails, standing.verdict
+        )
     if standing.verdict != OPEN:
         return -direction(project) * float(standing.verdict) * math.inf
     return float(abs(drift(project)) * standing.attention - direction(project) * standing.evidence)

@@ -73,6 +73,11 @@ class General(Optimum[Moves]):
         return self._refined.stake
 
     @property
+    def resolution(self) -> int:
+        """That of the last lattice that the value needed."""
+        return self._refined.resolution
+
+    @property
     def picture(self) -> Dynamics:
         return self._series.blueprint.frame.picture
 
@@ -85,7 +90,7 @@ class General(Optimum[Moves]):
         """The lattice behind the plan: as large as the value needed, or larger if that is cheap."""
         series = self._series
         cheap = min(series.finest_within(_PLAN_WORK, {}), _PLAN_RESOLUTION)
-        resolution = min(max(self._refined.resolution, cheap), finest_that(series.keeps))
+        resolution = min(max(self.resolution, cheap), finest_that(series.keeps))
         return Tables(series.blueprint, resolution, kept=True)
 
     def find_outlook(self) -> Outlook[Moves]:
