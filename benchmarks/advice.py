@@ -5,7 +5,7 @@ import secrets
 from collections import Counter
 
 import numpy as np
-from common import Audit, WiderAudit, cases, dated
+from common import Audit, WiderAudit, cases, dated, news
 
 
 def paper(rng: np.random.Generator, number: int, inputs: int | None) -> Audit:
@@ -16,7 +16,12 @@ def studies(rng: np.random.Generator, number: int, inputs: int | None) -> WiderA
     return WiderAudit(dated.drawn(rng, 1 + number % 5).replace({"time_unit": "year"}), inputs)
 
 
-KINDS = {"paper": paper, "studies": studies}
+def neighbours(rng: np.random.Generator, number: int, inputs: int | None) -> WiderAudit:
+    problem = news.drawn(rng, 1 + number % 2, news.TERMS[number % len(news.TERMS)])
+    return WiderAudit(problem.replace({"time_unit": "year"}), inputs)
+
+
+KINDS = {"paper": paper, "studies": studies, "neighbours": neighbours}
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import cases
 import dated
+import news
 from advice_audit import Audit
 from audit import audit
 from wider_audit import WiderAudit
@@ -22,6 +23,7 @@ __all__ = [
     "dated",
     "duration",
     "geometric_mean",
+    "news",
     "seconds",
 ]
 

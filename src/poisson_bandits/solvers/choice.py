@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.solvers.approximate.method import Approximate
+from poisson_bandits.solvers.approximate.news import Shortlisted
 from poisson_bandits.solvers.approximate.portfolio import DatedPortfolio, NewsPortfolio
 from poisson_bandits.solvers.gittins import Gittins
+from poisson_bandits.solvers.lattice.general.method import General
 from poisson_bandits.solvers.lattice.method import LatticeMethod
 from poisson_bandits.solvers.method import Method, Preview, Task, UnsuitedError
 from poisson_bandits.solvers.one_safe import OneSafe
@@ -19,10 +21,12 @@ METHODS: tuple[type[Method], ...] = (
     TwoRisky,
     Gittins,
     LatticeMethod,
+    General,
     Tree,
     Approximate,
     DatedPortfolio,
     NewsPortfolio,
+    Shortlisted,
 )
 
 

@@ -15,6 +15,7 @@ from poisson_bandits.policies.custom import Custom, Decide
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.rules import Rule
 from poisson_bandits.policies.usual import UsualRule
+from poisson_bandits.policies.wider_rules import WIDER_RULES, WiderRule
 from poisson_bandits.progress import Progress
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve
@@ -55,14 +56,14 @@ def evaluate(
     found = resolve(problem, policy, threads, progress)
     result = policy_value(found, paths=paths, seed=seed, threads=threads, progress=progress)
     if (
-        isinstance(found, Rule)
+        (isinstance(found, WiderRule) or (isinstance(found, Rule) and result.confidence is None))
         and isinstance(policy, str)
         and policy != "optimal"
-        and result.confidence is None
         and found.opening.size > _FEW_CHORDS
     ):
-        # A rule follows its slides in chords. Longer chords show how much that matters.
-        rough = policy_value(_rule(problem, str(policy), _ROUGH_PACE))
+        # A rule follows its slides in chords or turns. Longer ones show how much that matters.
+        longer = _rule(problem, str(policy), _ROUGH_PACE)
+        rough = policy_value(longer, paths=paths, seed=seed, threads=threads, progress=progress)
         return replace(result, error=result.error + abs(rough.value - result.value))
     return result
 
@@ -132,7 +133,7 @@ def _obstacle(problem: Problem, name: str) -> str | None:
             if is_dated(problem)
             else "it is for dated studies alone"
         )
-    return unsupported(problem.terms, Rule.terms)
+    return unsupported(problem.terms, WIDER_RULES[name] if problem.has_news else Rule.terms)
 
 
 def _rule(problem: Problem, name: str, pace: float | None = None) -> Policy:
@@ -143,4 +144,6 @@ def _rule(problem: Problem, name: str, pace: float | None = None) -> Policy:
         )
     if name == "usual":
         return UsualRule(Dynamics(problem))
+    if unsupported(problem.terms, Rule.terms):
+        return WiderRule(Dynamics(problem), name, pace=pace)
     return Rule(Contest(problem, thrifty=False), name, pace=pace)
