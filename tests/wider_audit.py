@@ -17,9 +17,9 @@ PATHS = 20_000
 
 def standing(solution, move):
     """1 if a move is the solution's own and no other ties, -1 if it surely loses, and else 0."""
-    if move == solution.plan.first_move:
+    if move.same_as(solution.plan.first_move):
         return 0 if solution.ties else 1
-    own = [other for other in solution.alternatives() if other.move == move]
+    own = [other for other in solution.alternatives() if other.move.same_as(move)]
     return -1 if not own or not own[0].tied else 0
 
 
@@ -170,7 +170,7 @@ class WiderAudit(Tally):
                 past = entry.set(problem, float(np.clip(found.value + sign * found.error, *limits)))
                 then, note = Move(found.run, found.investigate), (entry.key, found)
                 self.record("move past a break-even", self.holds(past, then, allowed), note)
-                self.record("past a break-even", then != self.today, note)
+                self.record("past a break-even", not then.same_as(self.today), note)
         for change in self.advice.changes:
             self.typed(change.input, change.break_even)
         for effect in effects[:2]:

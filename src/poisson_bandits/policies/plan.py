@@ -239,10 +239,8 @@ class Plan(Result, Sequence[Phase]):
         )
 
         def visible(shares: Floats) -> dict[str, float]:
-            parts = (shares / (shares.sum() or 1.0)).tolist()
-            return {
-                n: part for n, part in zip(dynamics.names, parts, strict=True) if part > _VISIBLE
-            }
+            total, named = float(shares.sum()), zip(dynamics.names, shares.tolist(), strict=True)
+            return {n: share / total for n, share in named if share > _VISIBLE * min(total, 1.0)}
 
         effort = float(studied.sum()) / (1 - dynamics.entanglement or 1.0)
         return Shares(visible(run), visible(studied), effort)

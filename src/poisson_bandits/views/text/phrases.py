@@ -172,7 +172,7 @@ def difference(other: Move, today: Move, problem: Problem) -> str:
     dated = "studies" in problem.terms
     verbs = ["run", "study" if dated else "investigate"][: 1 + (dated or problem.entanglement < 1)]
     changed = [
-        (v, new, old) for v, new, old in zip(verbs, other, today, strict=False) if new != old
+        (v, new, old) for v, new, old in zip(verbs, other, today, strict=False) if {*new} != {*old}
     ]
     if changed and all(len(new) == len(old) == 1 for _, new, old in changed):
         return " and ".join(f"{verb} {new[0]}" for verb, new, _ in changed) + " instead"
