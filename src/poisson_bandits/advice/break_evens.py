@@ -123,6 +123,8 @@ class Variation:
         def lead(x: float) -> float:
             return self._sure(self._variant(x)) if self._sure else 1.0
 
+        if lead(self.start) < 0:  # a plan that is good only within its error
+            return None
         for inner, outer in zip([self.start, *stops], stops, strict=False):
             if (below := lead(outer)) < 0:
                 above = lead(inner)

@@ -9,7 +9,7 @@ from poisson_bandits.advice.inputs import Input, inputs
 from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, as_data
-from poisson_bandits.model.terms import CLASSIC
+from poisson_bandits.model.yardsticks import ROUNDING
 from poisson_bandits.progress import Report, in_threads
 from poisson_bandits.solvers.solution import Solution
 
@@ -79,7 +79,7 @@ class Variations:
         problem, today = self.solution.problem, self._today
         named = filter(None, [entry.project, entry.target.other])
         keep = (*named, *today.investigate, *today.run, *self.solution.working.shortlist)
-        plain = problem.terms <= CLASSIC and not problem.entanglement and entry.field in _PAYOFFS
+        plain = entry.field in _PAYOFFS and _runs_the_best_payoffs(problem)
         return Variation(
             functools.partial(entry.set, problem),
             entry.value,
@@ -90,16 +90,30 @@ class Variations:
         )
 
 
+def _runs_the_best_payoffs(problem: Problem) -> bool:
+    """Whether running teaches nothing and switching is free."""
+    pilots = any(study.pilot for p in problem.projects for study in p.studies)
+    return not (problem.entanglement or pilots or "launch_cost" in problem.terms)
+
+
 def _lead_in_payoff(run: tuple[str, ...], problem: Problem) -> float:
-    """Where running teaches nothing and switching is free, the highest expected payoff is run."""
+    """By how much the least of what is run beats the best of what is not, an empty slot too."""
     own, others = (
-        max(
-            (p.expected_reward for p in problem.projects if p.runnable and (p.name in run) == ours),
-            default=-LARGEST,
+        sorted(
+            (
+                p.expected_reward * (p.expires > 0)
+                for p in problem.projects
+                if p.runnable and (p.name in run) == ours
+            ),
+            reverse=True,
         )
         for ours in (True, False)
     )
-    return own - others + problem.yardsticks.rounding
+    slots = min(problem.run_slots, len(own) + 1)
+    filled = [*own, 0.0][: int(slots)]  # a slot to spare pays 0
+    leads = [min(filled) - max(others, default=-LARGEST)]
+    leads += own[: int(slots)] * (problem.run_slots > 1)
+    return min(leads) + ROUNDING * max(abs(p.reward) + abs(p.bad_reward) for p in problem.projects)
 
 
 class _Side(NamedTuple):

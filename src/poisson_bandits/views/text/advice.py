@@ -8,7 +8,7 @@ from poisson_bandits.advice.sensitivity import Sensitivity
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import is_dated
 from poisson_bandits.views.text import decisions, first_moves, news, reading, sensitivity
-from poisson_bandits.views.text.phrases import in_full, per, rounded, whole_percent
+from poisson_bandits.views.text.phrases import in_full, per, rounded, rounded_towards, whole_percent
 from poisson_bandits.views.text.section import Section
 from poisson_bandits.views.text.solvers import captured
 from poisson_bandits.views.text.units import date, margin, present, with_unit
@@ -125,10 +125,15 @@ def _accuracy(advice: Advice) -> Iterator[str]:
         yield f"The plan is as good as a steady {value} {per(problem.time_unit)} {method}."
     elif solution.method == "tree":
         yield f"For these inputs the plan and its value are exact {method}."
-    else:
+    elif solution.method != "approximate":
         error = with_unit(rounded(problem.present_value(earned.error), 2), problem)
         yield f"The present value is good to {error} {method}."
     if solution.method == "approximate" and problem.stake:
+        gap = problem.present_value(max(solution.bounds()[1] - earned.value, earned.error))
+        yield (
+            f"The plan may not be the very best {method}, but none is worth over "
+            f"{with_unit(rounded_towards(gap, 1), problem)} more."
+        )
         yield (
             f"Full information would be worth {present(problem.full_information, problem)}, "
             f"against {present(problem.never_learning, problem)} with no studies. "
