@@ -1,3 +1,4 @@
+import datetime
 from html.parser import HTMLParser
 
 import pytest
@@ -62,3 +63,27 @@ def test_the_tornado_draws_the_values_under_literal_names(hostile):
     assert r"\$x\$: chance" in [label.get_text() for label in ax.get_yticklabels()]
     with pytest.raises(pb.InputError, match="sensitivity"):
         pb.plot_sensitivity(hostile)
+
+
+def test_a_dated_decision_has_its_tree_calendar_and_spread():
+    study = pb.Study(2, cost=3, name="<i>Trial")
+    drug = pb.Project(NAMES[0], prior=0.75, reward=10, needs_proof=True, studies=[study])
+    given = pb.Problem(
+        [drug], discount_rate=0, horizon=12, run_slots=2, time_unit="year", title="<u>Drug"
+    )
+    page = Page(pb.report(given))
+    text = " ".join(page.text.split())
+    assert not page.tags & {"script", "i", "u"}
+    assert "<u>Drug" in text and str(datetime.date.today().year) in text
+    assert f"Year 2: {NAMES[0]} passes (75%) Launch {NAMES[0]}" in text
+    assert "<i>Trial passes at year 2; runs from year 2" in text
+    assert "Under 0 25% 0 to 90 0% 90 or more 75%" in text
+
+
+def test_long_names_stay_distinct_in_the_tornado():
+    names = [f"The programme of the northern region, {k}, for schools and clinics" for k in "AB"]
+    projects = problem(risky(0.6, 15, good=1, bad=1), risky(0.3, 25, good=2, bad=0)).projects
+    renamed = [p.replace(name=name) for p, name in zip(projects, names, strict=True)]
+    [ax] = pb.plot_sensitivity(pb.sensitivity(pb.Problem(renamed, discount_rate=0.1))).axes
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    assert len(set(labels)) == len(labels)

@@ -1,8 +1,9 @@
 """What all plots share. Nothing here touches pyplot or rcParams, so threads may plot at once."""
 
 import io
+import itertools
 import textwrap
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -164,12 +165,15 @@ def plain(text: str, limit: int = 40) -> str:
 
 
 def distinct(names: Sequence[str], limit: int) -> dict[str, str]:
-    """Each name as ``plain`` cuts it. Those that would then look alike are wrapped instead."""
-    cut = {name: plain(name, limit) for name in names}
-    uses = Counter(cut.values())
-    return {
-        name: text
-        if uses[text] == 1
-        else "\n".join(plain(line, limit) for line in textwrap.wrap(name, limit))
-        for name, text in cut.items()
-    }
+    """Each name as ``plain`` cuts it. Those that would then look alike show where they differ."""
+    alike = defaultdict(list)
+    for name in names:
+        alike[plain(name, limit)].append(name)
+    shown = {}
+    for text, own in alike.items():
+        letters = itertools.takewhile(lambda each: len({*each}) == 1, zip(*own, strict=False))
+        same, head = sum(1 for _ in letters), limit // 3
+        start = max(own[0].rfind(" ", 0, same) + 1, same - head, head)
+        rests = distinct([name[start:] for name in own], max(limit - head, 9)) if own[1:] else {}
+        shown |= {n: f"{plain(n[:head])}…{rests[n[start:]]}" if rests else text for n in own}
+    return shown

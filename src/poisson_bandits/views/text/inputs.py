@@ -86,7 +86,9 @@ def spoken(
         (shown, suffix), stretch = phrases.discount_in_parts(value, unit), _COMPOUNDING
     elif field not in (*_SUMS, "correlation") and unit:
         suffix = f" per {unit}"
-    if error is not None:
+    if error is not None and abs(value) <= error < 0.01 * abs(entry.value):
+        text = "0"  # it has no digits of its own, and is far from the present value
+    elif error is not None:
         text = phrases.holding(shown, stretch * error * (shown / value if value else 1))
     else:
         text = (

@@ -49,7 +49,9 @@ def date(time: float, problem: Problem) -> str:
     """The date of a decision, such as "year 3.5" or "week 12"."""
     shown, unit = on_calendar(time, problem)
     return (
-        f"{unit or 'time'} {figure(shown, 3)}" if "studies" in problem.terms else moment(time, unit)
+        f"{unit or 'time'} {figure(shown, 2 if shown < 10 and not _is_round(shown, 0.25) else 3)}"
+        if "studies" in problem.terms
+        else moment(time, unit)
     )
 
 

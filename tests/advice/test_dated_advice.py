@@ -1,0 +1,81 @@
+import math
+import re
+
+import dated
+import news
+import numpy as np
+import pytest
+from wider_audit import WiderAudit
+
+import poisson_bandits as pb
+
+
+def words(result):
+    return " ".join(str(result).split())
+
+
+def one_study(**labels):
+    """It is worth 10 with no study, and 1 + 9 (0.5 x 5 + 0.5 x 1) - 2 = 26 with it."""
+    plant = pb.Project("Plant", prior=0.5, reward=5, bad_reward=-5, studies=[pb.Study(1, cost=2)])
+    projects = [pb.Project.safe("Now", reward=1), plant]
+    return pb.Problem(projects, discount_rate=0, horizon=10, time_unit="year", **labels)
+
+
+@pytest.mark.parametrize("number", range(6))
+def test_a_slice_of_the_audit_with_dated_studies(number):
+    given = dated.drawn(np.random.default_rng([2027, number]), 1 + number % 3)
+    audit = WiderAudit(given.replace({"time_unit": "year"}))
+    assert audit.checked.total() > 10
+    assert not audit.notes
+
+
+@pytest.mark.parametrize("term", ["launch", "horizon"])
+def test_a_slice_of_the_audit_with_news_and_wider_terms(term):
+    given = news.drawn(np.random.default_rng(2027), 1, term)
+    audit = WiderAudit(given.replace({"time_unit": "year"}), most_inputs=2)
+    assert audit.checked.total() > 10
+    assert not audit.notes
+
+
+def test_the_summary_of_a_problem_that_can_be_done_by_hand():
+    text = words(pb.advise(one_study(money_unit="$m")))
+    assert text.startswith("Run Now, and start the study of Plant.")
+    assert "Year 1: Plant passes 50% Switch to Plant" in text
+    assert "This plan $26.00m" in text and "No studies $10.00m $16.00m" in text
+    assert "spend about $2m" in text and "worse off than with no studies is 50%" in text
+    assert "Run Plant instead $2m $1.0m" in text
+    assert not re.search("entangle|±", text)
+
+
+def test_break_evens_of_a_study_by_hand():
+    varied = pb.sensitivity(one_study())
+    for key, exact in {"Plant.study 1.cost": 18, "Plant.study 1.duration": 9}.items():
+        found = varied[key].above
+        assert abs(found.value - exact) <= found.error < 0.01 * exact
+        assert found.investigate == ()
+    assert varied["Plant.study 1.cost"].npv_changes == pytest.approx((0.4, -0.4))
+
+
+@pytest.mark.parametrize("name", ["heating", "drugs", "wells"])
+def test_the_summary_fits_on_a_screen(name):
+    text = str(pb.advise(pb.load(f"example:{name}")))
+    assert max(map(len, text.splitlines())) <= 100
+    assert text.partition("The decision tree")[0].count("\n") <= 45
+
+
+def test_rows_and_the_zero_of_the_payoffs_do_not_change_the_advice():
+    given = dated.singles(np.random.default_rng(3), 3)
+    turned = pb.Problem(given.projects[::-1], discount_rate=given.discount_rate)
+    assert str(pb.advise(given)) == str(pb.advise(turned))
+    raised = [p.replace(reward=p.reward + 50, bad_reward=p.bad_reward + 50) for p in given.projects]
+    orders = (
+        [effect.input.key for effect in pb.sensitivity(each).effects[:10]]
+        for each in (given, pb.Problem(raised, discount_rate=given.discount_rate))
+    )
+    assert next(orders) == next(orders)
+
+
+def test_a_plan_that_runs_hundreds_at_once_names_them_all():
+    projects = [pb.Project.safe(f"P{k}", reward=1) for k in range(200)]
+    given = pb.Problem(projects, discount_rate=0.1, run_slots=math.inf)
+    assert len(pb.solve(given).plan.first_move.run) == 200
