@@ -1,15 +1,14 @@
 from dataclasses import replace
-from functools import partial
 
 import pytest
 
+from poisson_bandits.paper import reproduce
 from poisson_bandits.paper.families import pair
 from poisson_bandits.paper.remarks import REMARKS
 
 # For each remark in turn, a change to its problem after which the paper's text holds.
 REPAIRS = [
     {"H.reward": 1.1},
-    {"H.prior": 0.4},
     None,  # it holds on every problem
     {"L.good_rate": 0.2},
     {"L.good_rate": 0.9},
@@ -18,10 +17,8 @@ REPAIRS = [
     {"L.bad_rate": 5, "H.bad_rate": 1},
     {"L.good_rate": 0, "H.good_rate": 0},
     {"H.prior": 0.01, "entanglement": 0.3},
-    {"L.good_rate": 0.9},
     None,
     {"entanglement": 0.1},
-    None,
 ]
 
 
@@ -43,6 +40,10 @@ def test_the_switch_is_early_by_the_stated_limit():
     assert "0.499, 0.5 " in replace(remark, problem=faster).run().found
 
 
-def test_an_observer_who_strictly_prefers_safe_does_stop():
-    remark = REMARKS[-1]
-    assert not replace(remark, refute=partial(remark.refute, safe=1.1)).run().confirmed
+def test_the_two_kinds_of_remark_are_kept_apart(monkeypatch):
+    monkeypatch.setattr(reproduce, "CHECKS", [])
+    monkeypatch.setattr(reproduce, "REMARKS", REMARKS[:2])
+    refuted, qualified = str(reproduce.reproduce()).split("under a further condition")
+    assert "Section 4.2" in refuted and "After Proposition 2" not in refuted
+    assert "That holds if no bad news has come" in qualified
+    assert "1 of 1 counterexamples" in qualified

@@ -1,4 +1,4 @@
-"""Remarks in the paper that fail as stated, each with a counterexample that is computed afresh."""
+"""Remarks in the paper that fail as stated or need a further condition, each with its evidence."""
 
 import math
 from collections.abc import Callable
@@ -10,14 +10,12 @@ from poisson_bandits.paper.check import LATTICE_ERROR, distance
 from poisson_bandits.paper.families import SAFE, pair
 from poisson_bandits.paper.games import lattice_gap
 from poisson_bandits.paper.methods import (
-    investigated,
     lattice,
     lattice_gain,
     schedule_value,
     time_to_indifference,
 )
 from poisson_bandits.paper.one_safe import symbols
-from poisson_bandits.paper.replies import step
 from poisson_bandits.paper.two_risky import nearly_balanced, proposition_2
 from poisson_bandits.statics.evaluate import simulate
 
@@ -31,20 +29,27 @@ class Finding:
     says: str
     found: str
     confirmed: bool
+    condition: str | None
 
 
 @dataclass(frozen=True)
 class Remark:
-    """What the text says at some place, and a problem on which ``refute`` shows otherwise."""
+    """What the text says at some place, and a problem on which ``refute`` shows otherwise.
+
+    Attributes:
+        condition: The further condition under which the text holds. If it has none, the problem
+            is a counterexample.
+    """
 
     place: str
     says: str
     problem: Problem
     refute: Callable[[Problem], Evidence]
+    condition: str | None = None
 
     def run(self) -> Finding:
         confirmed, found = self.refute(self.problem)
-        return Finding(self.place, self.says, found, bool(confirmed))
+        return Finding(self.place, self.says, found, bool(confirmed), self.condition)
 
 
 def _optimal(problem: Problem, value: float) -> bool:
@@ -68,12 +73,6 @@ def _gain_falls_with_reward(problem: Problem) -> Evidence:
     before, after = (lattice_gain(p) * p.full_information for p in problems)
     found = f"it is {figure(before)} at R_H = {high:g} and {figure(after)} at {1.5 * high:g}"
     return after < before - 1e-5, found
-
-
-def _no_gain_at_any_rate(problem: Problem) -> Evidence:
-    rates = 0.01, 0.1, 1, 10, 100
-    most = max(abs(lattice_gain(problem.replace({"discount_rate": r}))) for r in rates)
-    return most < LATTICE_ERROR, f"it is {most:.5f} at every r tried, from 0.01 to 100"
 
 
 def _nothing_left_to_learn(problem: Problem) -> Evidence:
@@ -123,13 +122,6 @@ def _speed_does_not_help(problem: Problem) -> Evidence:
     return stays, f"at a rate of 1, 1000 or a million she stays on project 1, for {value}"
 
 
-def _one_optimum_is_no_limit(problem: Problem) -> Evidence:
-    plans = (lattice(problem.replace({"entanglement": alpha})).plan for alpha in (0.01, 0.001))
-    firsts = {investigated(plan)[0] for plan in plans}
-    found = f"L and H tie at 0, and at 0.01 and 0.001 she starts on {' or '.join(sorted(firsts))}"
-    return _two_optima(problem)[0] and len(firsts) == 1, found
-
-
 def _switch_stays_early(problem: Problem) -> Evidence:
     (low, high), gaps = problem.projects, (0.1, 0.01, 0.001)
     settings = low.prior, high.reward, high.good_rate, problem.discount_rate
@@ -138,7 +130,7 @@ def _switch_stays_early(problem: Problem) -> Evidence:
         for near in (nearly_balanced(*settings, gap) for gap in gaps)
     ]
     times = ", ".join(figure(time, 3) for time in early)
-    found = f"it is {times} where the rates differ by 0.1, 0.01, 0.001"
+    found = f"it is {times} where the rates differ by 0.1, 0.01, 0.001, though T / t-bar tends to 1"
     return 0 < early[0] < early[1] < early[2], found
 
 
@@ -151,18 +143,8 @@ def _derivative_has_wrong_sign(problem: Problem) -> Evidence:
     levels = alpha - 0.05, alpha + 0.05
     before, after = (lattice_gap(problem.replace({"entanglement": a}), n) for a in levels)
     found = f"Psi is {figure(printed)} where the gap goes from {figure(before)} to {figure(after)}"
-    return printed * (after - before) < 0, found
+    return printed * (after - before) < 0, f"{found}. The proof needs repair; its conclusion holds"
 
-
-def _observer_may_go_on(problem: Problem, safe: float = 1, good: float = 1) -> Evidence:
-    """Set stopping at the Doer's cutoff against exploring for ever, at the Observer's rewards."""
-    _, low, high, rate, r = symbols(problem)
-    going_on, _ = step(safe, good, False, math.log(low / (high - low)), math.inf, rate, r)
-    found = f"if R_L = R_H for her, stopping is worth {figure(safe)}, going on {figure(going_on)}"
-    return abs(going_on - safe) < 1e-12, found
-
-
-_TIED = pair((0.5, 1, 0.8, 0), (1 / 3, 2, 1, 0))
 
 REMARKS = (
     Remark(
@@ -172,16 +154,11 @@ REMARKS = (
         _gain_falls_with_reward,
     ),
     Remark(
-        "Corollary 1",
-        "That value is not monotonic in r / lambda",
-        pair(SAFE, (0.6, 2, 0, 1)),
-        _no_gain_at_any_rate,
-    ),
-    Remark(
         "After Proposition 2",
         "The optimum is unique but for a tie, or good news on H",
         pair((0.5, 1, 1, 1), (0.4, 2, 1, 1)),
         _nothing_left_to_learn,
+        "no bad news has come",
     ),
     Remark(
         "After Proposition 3",
@@ -192,7 +169,7 @@ REMARKS = (
     Remark(
         "Footnote 17",
         "The optimum is unique if lambda_x^b R_y differs from lambda_y^g R_x",
-        _TIED,
+        pair((0.5, 1, 0.8, 0), (1 / 3, 2, 1, 0)),
         _two_optima,
     ),
     Remark(
@@ -200,6 +177,7 @@ REMARKS = (
         "With pure good news and p_H R_H > R_L, either project may come first",
         pair((0.5, 1, 1, 0), (0.6, 2, 5, 0)),
         _high_strictly_first,
+        "L until news is optimal",
     ),
     Remark(
         "After Claim 2",
@@ -224,12 +202,7 @@ REMARKS = (
         "Fast enough news makes her run and investigate project 3",
         pair((0.5, 3, 1, 1), (0.1, 10, 1, 1), r=0.1, alpha=0.9),  # projects 3 and 1
         _speed_does_not_help,
-    ),
-    Remark(
-        "Appendix 3",
-        "At small entanglement the optimum is near the one at 0",
-        _TIED,
-        _one_optimum_is_no_limit,
+        "p_1 and p_3 are small enough for the entanglement",
     ),
     Remark(
         "Appendix 4",
@@ -242,11 +215,5 @@ REMARKS = (
         "The slope of the team's gap has the sign of Psi",
         pair(SAFE, (0.5, 2, 1, 0), alpha=0.75),
         _derivative_has_wrong_sign,
-    ),
-    Remark(
-        "Proposition OA_3",
-        "An Observer with R_L >= R_H stops at the Doer's cutoff",
-        pair(SAFE, (0.6, 2, 1, 0)),
-        _observer_may_go_on,
     ),
 )

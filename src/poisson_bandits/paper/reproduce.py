@@ -1,4 +1,4 @@
-"""Every check, every counterexample and every figure, in one run."""
+"""Every check, every remark and every figure, in one run."""
 
 import os
 from dataclasses import asdict, dataclass
@@ -18,7 +18,7 @@ CHECKS = (*two_risky.GENERAL_CHECKS, *one_safe.CHECKS, *two_risky.CHECKS, *games
 
 @dataclass(frozen=True)
 class Reproduction(Result):
-    """How each check went, what each counterexample showed, and the files written."""
+    """How each check went, what each remark's example showed, and the files written."""
 
     seed: int
     checks: tuple[Outcome, ...]
@@ -34,10 +34,8 @@ class Reproduction(Result):
         for c in self.checks:
             numbers = f"{c.cases:5}", figure(c.worst_discrepancy, 2), figure(c.allowed)
             checks.append((c.result, c.checked, *numbers, "holds" if c.passed else "FAILS"))
-        remarks = []
-        for r in self.remarks:
-            verdict = "But" if r.confirmed else "NOT CONFIRMED:"
-            remarks += [(r.place, f"{r.says}."), ("", f"  {verdict} {r.found}.")]
+        refuted = [r for r in self.remarks if not r.condition]
+        qualified = [r for r in self.remarks if r.condition]
         failures = [
             f"{c.result} fails at {', '.join(f'{k}={v}' for k, v in c.counterexample.items())}"
             for c in self.checks
@@ -46,8 +44,8 @@ class Reproduction(Result):
         summary = (
             f"{sum(c.passed for c in self.checks)} of {len(self.checks)} checks hold, over "
             f"{sum(c.cases for c in self.checks):,} cases (seed {self.seed}). "
-            f"{sum(r.confirmed for r in self.remarks)} of {len(self.remarks)} counterexamples "
-            "are confirmed."
+            f"Confirmed: {_confirmed(refuted)} counterexamples to remarks in the text, and "
+            f"{_confirmed(qualified)} cases that call for a further condition."
         )
         if self.files:
             names = listing(list(dict.fromkeys(path.stem for path in self.files)))
@@ -55,7 +53,8 @@ class Reproduction(Result):
         parts = [
             f"{table(checks, indent='')}\nThe gain is the value of disentanglement. "
             "Worst is the largest discrepancy; where 0 is allowed, it counts violations.",
-            f"Where the text does not hold as stated\n{table(remarks)}",
+            _section("Remarks that fail as stated", refuted),
+            _section("Statements that hold under a further condition", qualified),
             "\n".join(failures),
             summary,
         ]
@@ -63,6 +62,20 @@ class Reproduction(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {"passed": self.passed, **asdict(self), "files": list(map(str, self.files))}
+
+
+def _confirmed(findings: list[Finding]) -> str:
+    return f"{sum(finding.confirmed for finding in findings)} of {len(findings)}"
+
+
+def _section(title: str, findings: list[Finding]) -> str:
+    rows = []
+    for f in findings:
+        rows += [(f.place, f"{f.says}.")]
+        rows += [("", f"  That holds if {f.condition}.")] if f.condition else []
+        lead = "In a case without it," if f.condition else "But"
+        rows += [("", f"  {lead if f.confirmed else 'NOT CONFIRMED:'} {f.found}.")]
+    return f"{title}\n{table(rows)}" if rows else ""
 
 
 def reproduce(
