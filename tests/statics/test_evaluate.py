@@ -153,8 +153,3 @@ def test_an_infeasible_action_is_refused(answer, message):
     )
     with pytest.raises(pb.InputError, match=message):
         pb.evaluate(problem, lambda beliefs: answer)
-
-
-def test_a_solution_of_another_problem_is_refused():
-    with pytest.raises(pb.InputError, match="different problem"):
-        pb.evaluate(pb.load("example:twins"), pb.solve(pb.load("example:giving")))

@@ -10,7 +10,7 @@ from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.odds import drift
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import FIELDS, Project
-from poisson_bandits.model.result import Result, picked
+from poisson_bandits.model.result import Result, flat, picked
 from poisson_bandits.policies.plan import Phase
 from poisson_bandits.policies.reactions import Reaction
 from poisson_bandits.progress import Progress, tracking
@@ -71,6 +71,7 @@ class Advice(Result):
     """
 
     derived = ("headline",)
+    in_prose = True
 
     solution: Solution = field(repr=False)
     gain_over_never_learning: Estimate
@@ -90,6 +91,10 @@ class Advice(Result):
     def headline(self) -> str:
         """What to do today, in one sentence."""
         return str(self.solution._shown_as("text.solvers.headline"))
+
+    def table(self) -> list[dict[str, Any]]:
+        """The solution's row, with the advice's own figures."""
+        return [self.solution.table()[0] | flat(super().to_dict())]
 
     def to_dict(self) -> dict[str, Any]:
         """The keys of the solution's ``to_dict``, and the rest under ``"advice"``."""

@@ -2,7 +2,7 @@
 the value."""
 
 import functools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from poisson_bandits.advice.break_evens import BreakEven, Variation
@@ -10,7 +10,7 @@ from poisson_bandits.advice.inputs import Input, inputs
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.model.checks import number
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.result import Result, as_data, picked
+from poisson_bandits.model.result import Result, as_data, flat, picked
 from poisson_bandits.policies.action import Move
 from poisson_bandits.progress import Progress, in_threads, tracking
 from poisson_bandits.solvers.solution import Solution
@@ -40,6 +40,12 @@ class Effect(Result):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"input": self.input.key} | picked(self.input, "value", "range")
 
+    def table(self) -> list[dict[str, Any]]:
+        """The same columns whether or not there is a break-even."""
+        none = dict.fromkeys(entry.name for entry in fields(BreakEven))
+        data = {"input": self.input.key, "value": self.input.value} | self.to_dict()
+        return [flat(data | {side: data[side] or none for side in ("below", "above")})]
+
 
 @dataclass(frozen=True)
 class Sensitivity(Result):
@@ -65,6 +71,10 @@ class Sensitivity(Result):
 
     def __getitem__(self, key: str) -> Effect:
         return {effect.input.key: effect for effect in self.effects}[key]
+
+    def table(self) -> list[dict[str, Any]]:
+        """A row for each input."""
+        return [row for effect in self.effects for row in effect.table()]
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,17 @@ from poisson_bandits.fitting.likelihood import Rates, estimate
 from poisson_bandits.fitting.studies import BAD, GOOD, Course, Studies, course
 from poisson_bandits.model.arrays import Integers
 from poisson_bandits.model.checks import InputError
-from poisson_bandits.model.result import Result
+from poisson_bandits.model.result import Result, as_data, flat, picked
 
 # What unfinished studies may add to the prior's interval: in width, and as a factor on the most
 # that a kind of project can be, which matters if it is rare.
 _MOST_WIDTH, _MOST_FACTOR = 0.25, 3
 _KOLMOGOROV = 1.63  # the 1% point of the largest gap between two counts, over the root of the total
 _SLIGHT = 0.05  # a gap of this share of the verdicts is no misfit, however sure
+_COLUMNS = (
+    *("good", "bad", "unfinished", "prior", "prior_interval"),
+    *("good_rate", "good_rate_interval", "bad_rate", "bad_rate_interval"),
+)
 
 
 class Labels(NamedTuple):
@@ -57,6 +61,7 @@ class Fit(Result):
     note: str | None = None
 
     derived = ("dated", "messages", "rows")
+    in_prose = True
 
     @property
     def dated(self) -> bool:
@@ -77,6 +82,17 @@ class Fit(Result):
     def rows(self) -> list[dict[str, str]]:
         """Rows for a scenario's table, with ranges, for whatever could be estimated."""
         return list(self._shown_as("text.fitting.rows"))
+
+    def table(self) -> list[dict[str, Any]]:
+        """A row for all the studies and one for each group, or for each of their stages."""
+        rows = []
+        for fit in (self, *self.groups.values()):
+            if fit.dated:
+                own = [as_data(stage) for stage in fit.stages]
+            else:
+                own = [picked(fit, *_COLUMNS)]
+            rows += [flat({"group": fit.group} | row) for row in own]
+        return rows
 
 
 def fit_studies(

@@ -1,7 +1,6 @@
 """What all results share: they turn into plain data, and print themselves through the views."""
 
 import dataclasses
-import html
 import importlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -11,20 +10,25 @@ import numpy as np
 if TYPE_CHECKING:
     import pandas as pd
 
+_NAMES = ("run", "investigate")
+
 
 class Result:
-    """A result holds numbers only. Its ``str`` is a short account, which notebooks show too."""
+    """A result holds numbers only. Its ``str`` is a short account, and notebooks add a table."""
 
     derived: ClassVar[tuple[str, ...]] = ()
     """The properties that ``to_dict`` gives beside the fields that ``repr`` shows."""
+
+    in_prose: ClassVar[bool] = False
+    """Whether its words say more than its table, and so come first in a notebook."""
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as ``--json`` prints it."""
         return picked(self, *_shown(self), *self.derived)
 
     def table(self) -> list[dict[str, Any]]:
-        """Flat rows, as ``to_dataframe`` gives them. By default one, of the single figures."""
-        return [{key: x for key, x in self.to_dict().items() if not isinstance(x, dict | list)}]
+        """Flat rows, as ``to_dataframe`` gives them. By default there is one."""
+        return [flat(self.to_dict())]
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The result as a pandas table, ready for ``to_latex`` or ``to_csv``."""
@@ -44,8 +48,22 @@ class Result:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        # The classes stop Jupyter from typesetting a name such as $x$.
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(str(self))}</pre>'
+        return str(self._shown_as("notebook.as_html"))
+
+
+def flat(data: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """One row: nested keys are joined by dots, names by commas, and other lists are left out."""
+    row: dict[str, Any] = {}
+    for key, entry in data.items():
+        if isinstance(entry, Mapping):
+            row |= flat(entry, f"{prefix}{key}.")
+        elif not isinstance(entry, list | tuple):
+            row[f"{prefix}{key}"] = entry
+        elif key in _NAMES:
+            row[f"{prefix}{key}"] = ", ".join(entry)
+        elif len(entry) == 2 and all(isinstance(end, float) for end in entry):
+            row |= {f"{prefix}{key}.low": entry[0], f"{prefix}{key}.high": entry[1]}
+    return row
 
 
 def picked(owner: object, *names: str) -> dict[str, Any]:

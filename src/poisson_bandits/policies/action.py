@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments
-from poisson_bandits.model.result import Result
+from poisson_bandits.model.result import Result, as_data, flat
 
 
 class Move(NamedTuple):
@@ -38,9 +40,15 @@ class Action(Result):
         explore = dynamics.attention(segments.rows(slice(k, k + 1)))[0]
         return cls(dynamics.by_name(segments.exploit[k]), dynamics.by_name(explore))
 
+    def table(self) -> list[dict[str, Any]]:
+        """One row of shares or, for the action at an array of times, a row for each."""
+        shares = flat(vars(self))
+        rows = zip(*(np.ravel(column).tolist() for column in shares.values()), strict=True)
+        return [dict(zip(shares, row, strict=True)) for row in rows]
+
     def to_dict(self) -> dict[str, Any]:
         """Only the shares that are not 0."""
         return {
-            role: {name: share for name, share in shares.items() if share}
+            role: {name: as_data(share) for name, share in shares.items() if np.any(share)}
             for role, shares in vars(self).items()
         }

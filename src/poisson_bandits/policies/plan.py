@@ -15,7 +15,7 @@ from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats, Integers
 from poisson_bandits.model.checks import InputError, number
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.result import Result, as_data
+from poisson_bandits.model.result import Result, as_data, flat
 from poisson_bandits.policies.action import Action, Move
 from poisson_bandits.policies.flicker import phased
 from poisson_bandits.policies.policy import Policy
@@ -249,6 +249,10 @@ class Plan(Result, Sequence[Phase]):
 
     def __repr__(self) -> str:
         return f"Plan({list(self)})"
+
+    def table(self) -> list[dict[str, Any]]:
+        """A row for each phase."""
+        return [flat(Result.to_dict(phase)) for phase in self]
 
     def to_dict(self) -> dict[str, Any]:
         return {"plan": as_data(self._phases), "on_news": as_data(self.reactions)}

@@ -8,7 +8,7 @@ from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.formulas.indices import cutoff
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.result import Result, picked
+from poisson_bandits.model.result import Result, as_data, flat, picked
 from poisson_bandits.model.terms import is_dated
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.policies.policy import Policy
@@ -30,6 +30,7 @@ class Solution(Result):
     """
 
     derived = ("npv", "earned", "cutoff", "ties")
+    in_prose = True
 
     problem: Problem = field(repr=False)
     value: float
@@ -114,6 +115,13 @@ class Solution(Result):
         )
         tree = {"tree": self.tree().to_dict()} if is_dated(self.problem) else {}
         return super().to_dict() | yardsticks | self.plan.to_dict() | tree
+
+    def table(self) -> list[dict[str, Any]]:
+        """One row, so that several solutions stack into one table."""
+        figures = picked(self, "value", "error", "npv", "method", "cutoff")
+        plan = as_data(self.plan.first_move) | picked(self.plan, "switch_time")
+        yardsticks = picked(self.problem, "never_learning", "full_information")
+        return [flat(figures | plan | yardsticks)]
 
     def __getstate__(self) -> dict[str, Any]:
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}

@@ -49,6 +49,16 @@ class Comparison(Result):
     def full_information(self) -> float:
         return self.problem.full_information
 
+    def table(self) -> list[dict[str, Any]]:
+        """A row for each policy, between the two yardsticks."""
+        rounding = self.problem.yardsticks.rounding
+        values = {
+            "full information": Evaluation(self.full_information, rounding),
+            **self.policies,
+            "never learning": Evaluation(self.never_learning, rounding),
+        }
+        return [{"policy": name} | value.to_dict() for name, value in values.items()]
+
 
 def compare(
     problem: Problem | Solution,

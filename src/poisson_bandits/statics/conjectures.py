@@ -10,7 +10,7 @@ import numpy as np
 
 from poisson_bandits.model.checks import InputError, count
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.result import Result
+from poisson_bandits.model.result import Result, flat, picked
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.progress import Progress, tracking
 from poisson_bandits.solvers.method import ToleranceError
@@ -41,6 +41,10 @@ class Search(Result):
     passed: int
     undecided: int
     seed: int
+
+    def table(self) -> list[dict[str, Any]]:
+        counts = picked(self, "passed", "undecided", "seed", "parameters")
+        return [flat({"refuted": bool(self)} | counts)]
 
     def __bool__(self) -> bool:
         return self.counterexample is not None

@@ -14,13 +14,14 @@ from poisson_bandits.model.text import listing
 from poisson_bandits.policies.custom import Custom, Decide
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.rules import Rule
+from poisson_bandits.policies.transplant import Transplanted
 from poisson_bandits.policies.usual import UsualRule
 from poisson_bandits.progress import Progress
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve
 
 POLICIES = ("optimal", "gittins", "myopic", "uniform", "usual")
-PolicyLike = str | Solution | Decide
+PolicyLike = str | Solution | Policy | Decide
 
 _FEW_CHORDS = 8  # an opening with no more segments has no slide
 _ROUGH_PACE = 0.08
@@ -40,8 +41,9 @@ def evaluate(
     Args:
         problem: The problem.
         policy: ``"optimal"``, ``"gittins"``, ``"myopic"``, ``"uniform"`` or, for dated studies,
-            ``"usual"``; a solution of this
-            problem; or a function from beliefs to ``(Action, hold)``.
+            ``"usual"``; a function from beliefs to ``(Action, hold)``; or a solution or its
+            policy. That may be of another problem with the same names: it is then followed as it
+            was planned, while the chances and payoffs are those of ``problem``.
         paths: With more than two uncertain projects the value is sampled, from about this many
             histories. By default 131,072, or 4,096 for a function.
         seed: The seed of that sample.
@@ -92,7 +94,8 @@ def simulate(
     if count(histories, "histories", low=0) > paths:
         raise InputError(f"histories is {histories}, but paths is only {paths}. Keep fewer.")
     found = resolve(problem, policy, threads, progress)
-    return simulate_policy(found, paths, seed, histories, threads, progress)
+    result = simulate_policy(found, paths, seed, histories, threads, progress)
+    return replace(result, problem=problem)
 
 
 def resolve(
@@ -107,12 +110,9 @@ def resolve(
             return _rule(problem, policy)
         policy = solve(problem, threads=threads, progress=progress)
     if isinstance(policy, Solution):
-        if not problem.same_as(policy.problem):
-            raise InputError(
-                "The solution belongs to a different problem. Solve this one, or write the "
-                "policy as a function of beliefs."
-            )
-        return policy.policy
+        policy = policy.policy
+    if isinstance(policy, Policy):
+        return policy if problem.same_as(policy.dynamics.problem) else Transplanted(policy, problem)
     if not callable(policy):
         raise InputError(
             f"policy is {policy!r}. Give one of {', '.join(POLICIES)}, a solution or a function."

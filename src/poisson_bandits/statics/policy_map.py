@@ -18,6 +18,7 @@ from poisson_bandits.solvers.lattice.square import Reading, Square, lay_side
 from poisson_bandits.solvers.scores import gap_error
 
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
 MAX_SIZE = 2000
@@ -80,6 +81,13 @@ class PolicyMap(Result):
             coords=dict.fromkeys(dims, self.priors),
             attrs={"note": self.problem.note} if self.problem.note else {},
         )
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """A row for each pair of priors."""
+        return self.to_xarray().to_dataframe().reset_index()
+
+    def table(self) -> list[dict[str, Any]]:
+        return list(self.to_dataframe().to_dict("records"))
 
     def to_dict(self) -> dict[str, Any]:
         return picked(self, "x", "y", "error", "priors", *_LAYERS)

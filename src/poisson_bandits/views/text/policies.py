@@ -27,6 +27,8 @@ def _action(action: Action) -> str:
         named = [n if s == 1 else f"{n} ({percent(round(s, 3))})" for n, s in given.items() if s]
         return listing(named) or "nothing"
 
+    if any(hasattr(share, "__len__") for share in action.exploit.values()):  # at several times
+        return str(action.to_dataframe())
     return f"run {shares(action.exploit)}; attention on {shares(action.explore)}"
 
 
