@@ -18,6 +18,7 @@ from .model.project import Project as Project
 from .model.result import Result as Result
 from .model.study import Study as Study
 from .model.version import __version__ as __version__
+from .model.writing import to_toml as to_toml
 from .policies.action import Action as Action
 from .policies.custom import Beliefs as Beliefs
 from .policies.plan import Phase as Phase
@@ -28,7 +29,6 @@ from .readers.examples import examples as examples
 from .readers.load import load as load
 from .readers.past import fit as fit
 from .readers.rows import from_rows as from_rows
-from .readers.writing import to_toml as to_toml
 from .solvers.method import ToleranceError as ToleranceError
 from .solvers.solution import Solution as Solution
 from .solvers.solve import solve as solve

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from poisson_bandits import InputError, Problem, Project, load
+from poisson_bandits.model.writing import to_toml
 from poisson_bandits.readers.examples import examples
-from poisson_bandits.readers.writing import to_toml
 
 TOML = """
 discount_rate = 0.12

@@ -26,3 +26,12 @@ def test_a_map_saves_too(tmp_path):
     assert (
         xr.load_dataset(tmp_path / "a.nc").rename(dim_0="甲.prior", dim_1="乙.prior").equals(data)
     )
+
+
+def test_a_saved_sweep_says_how_to_run_it_again(tmp_path):
+    problem = pb.load("example:safe-good-news").replace({"H.name": "Łódź"})
+    pb.sweep(problem, {"discount_rate": [1, 2]}, tol=1e-4).to_netcdf(tmp_path / "sweep.nc")
+    record = xr.load_dataset(tmp_path / "sweep.nc").attrs
+    (tmp_path / "again.toml").write_text(record["problem"], encoding="utf-8")
+    assert pb.load(tmp_path / "again.toml") == problem
+    assert (record["tol"], record["version"]) == (1e-4, pb.__version__)

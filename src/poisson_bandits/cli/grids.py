@@ -85,6 +85,7 @@ def swept(command: Command) -> Command:
         from poisson_bandits.cli.over import read_over, to_sweep
         from poisson_bandits.games.agency import solve_agency
         from poisson_bandits.games.team import solve_team
+        from poisson_bandits.model.writing import to_toml
         from poisson_bandits.statics.sweep import SweepWarning, sweep
 
         axes = [read_over(text, scenario.source.names) for text in over]
@@ -111,6 +112,7 @@ def swept(command: Command) -> Command:
         labels["remarks"] = " ".join(first.remarks)
         data.attrs |= {key: text for key, text in labels.items() if text}
         show_remarks(first)
+        data.attrs["problem"] = to_toml(first)
         for warning in caught:
             click.echo(str(warning.message), err=True)
         command(data, **rest)

@@ -14,6 +14,8 @@ import xarray as xr
 from poisson_bandits.model.arrays import Integers
 from poisson_bandits.model.checks import InputError, count, unknown
 from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.version import __version__
+from poisson_bandits.model.writing import to_toml
 from poisson_bandits.progress import Progress, Report, thread_count, tracking
 from poisson_bandits.solvers.solve import solve
 from poisson_bandits.statics import bulk
@@ -66,6 +68,8 @@ def sweep(
 
     Returns:
         A variable for each output, and ``failure``: why a cell has no answer, or else ``""``.
+        Its ``attrs`` record the ``problem``, as a scenario file's text, with ``tol`` and the
+        package's ``version``.
 
     Warns:
         SweepWarning: If some cells fail. If all do, ``InputError`` is raised.
@@ -102,15 +106,34 @@ def sweep(
         if column.dtype == object:
             column[[x is None or (isinstance(x, float) and x != x) for x in column]] = ""
     dims = [axis.name for axis in axes]
-    labels = {key: getattr(problem, key, None) for key in ("note", "time_unit")}
     return Dataset(
         {
             f"{name}_output" if name in dims else name: (dims, column.reshape(shape))
             for name, column in (columns | {FAILURE: failures}).items()
         },
         coords={axis.name: axis.values for axis in axes},
-        attrs={key: text for key, text in labels.items() if text},
+        attrs=_record(problem, solver, options),
     )
+
+
+def _record(
+    problem: Problem | Callable[..., Problem], solver: Callable[..., Any], options: dict[str, Any]
+) -> dict[str, Any]:
+    """What it takes to run the sweep again, in values that netCDF can hold."""
+
+    def named(function: object) -> str:
+        return str(getattr(function, "__name__", type(function).__name__))
+
+    others = {key: value for key, value in options.items() if key != "tol" and value is not None}
+    record = {
+        "problem": to_toml(problem) if isinstance(problem, Problem) else named(problem),
+        "solver": named(solver),
+        "tol": options.get("tol") or "default",
+        "options": others and repr(others),
+        "version": __version__,
+        **{key: getattr(problem, key, None) for key in ("note", "time_unit")},
+    }
+    return {key: value for key, value in record.items() if value}
 
 
 def _in_bulk(job: Job, axes: list[Axis], threads: int, report: Report) -> tuple[Columns, Integers]:
