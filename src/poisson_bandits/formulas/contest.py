@@ -71,6 +71,12 @@ class Contest:
         )
 
     @cached_property
+    def drifting(self) -> tuple[int, ...]:
+        """The places, among the contenders, of those whose belief moves in silence."""
+        contenders = [self.ranked[z] for z in self.contenders]
+        return tuple([k for k, p in enumerate(contenders) if p.good_rate != p.bad_rate])
+
+    @cached_property
     def dynamics(self) -> Dynamics:
         """The problem's own dynamics."""
         return Dynamics(self.problem)
@@ -90,7 +96,7 @@ class Contest:
     def among(self, shortlist: Collection[int]) -> Self:
         """The contest in which the other contenders are never learnt about."""
         other = copy(self)
-        for cached in ("picture", "contending"):
+        for cached in ("picture", "contending", "drifting"):
             vars(other).pop(cached, None)
         other._ignore([z for z in self.contenders if z not in shortlist])
         return other

@@ -14,7 +14,7 @@ from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError
 
 MAX_SEGMENTS = 100_000
-_SHORT_COURSE = 8  # segments; so few are kept, however far off their switches are
+SHORT_COURSE = 8  # segments; so few are kept, however far off their switches are
 
 
 class Policy(ABC):
@@ -66,7 +66,7 @@ class Policy(ABC):
         bounded = self.dynamics.dated or self.dynamics.problem.horizon < math.inf
         for step in range(MAX_SEGMENTS):
             segments.append(segment := self.act(state))
-            remote = step > _SHORT_COURSE and self.dynamics.weights(origin, state)[0] < negligible
+            remote = step > SHORT_COURSE and self.dynamics.weights(origin, state)[0] < negligible
             last = self.dynamics.time_to_event(state, segment)[0] if bounded else math.inf
             if remote or segment.holds[0] >= (1 - TOGETHER) * last:
                 return Segments.joined(segments).compacted().endless()
@@ -85,6 +85,9 @@ class Scripted(Policy):
 
     def act(self, state: State) -> Segments:
         return self.then.act(state)
+
+    def course(self, origin: State, negligible: float = 0.0) -> Segments:
+        return self.then.course(origin, negligible)
 
     def values(self, state: State) -> Floats:
         return self.then.values(state)

@@ -19,12 +19,12 @@ from poisson_bandits.model.odds import drift
 from poisson_bandits.model.terms import CLASSIC
 from poisson_bandits.policies.survey import (
     VIEW,
-    ContestPolicy,
     attention_until,
     index_of,
     survey,
     two_highest,
 )
+from poisson_bandits.policies.walking import NO_TRAIL, Trail, Walking, follow
 
 RULES = ("gittins", "myopic", "uniform", "informed")
 _GITTINS, _MYOPIC, _UNIFORM, _INFORMED = range(4)
@@ -60,7 +60,7 @@ class _Row(NamedTuple):
     free: Floats
 
 
-class Rule(ContestPolicy):
+class Rule(Walking):
     """One of the built-in rules.
 
     - ``gittins``: run and investigate the highest Gittins index.
@@ -91,8 +91,14 @@ class Rule(ContestPolicy):
         )
 
     def act(self, state: State) -> Segments:
+        return self._acted(state, NO_TRAIL)
+
+    def walk(self, state: State, trail: Trail) -> None:
+        self._acted(state, trail)
+
+    def _acted(self, state: State, trail: Trail) -> Segments:
         segments, views = Segments.blank(*state.standings.shape), np.zeros(self.dynamics.size, VIEW)
-        _act(self.contest.picture.projects, self._settings, state.standings, segments, views)
+        _act(self.contest.picture.projects, self._settings, state.standings, segments, views, trail)
         return segments
 
 
@@ -284,10 +290,16 @@ def _invest(row: _Row, settings: _Settings, may_turn: bool) -> float:
 
 @kernel
 def _act(
-    projects: Records, settings: _Settings, standings: Records, segments: Segments, room: Records
+    projects: Records,
+    settings: _Settings,
+    standings: Records,
+    segments: Segments,
+    room: Records,
+    trail: Trail,
 ) -> None:
     rule, focus, spare = settings.rule, settings.focus, 1.0 - settings.entanglement
-    for k in range(len(standings)):
+    k = 0
+    while k < len(standings):
         size, count, _ = survey(projects, standings[k], 0.0, room)
         views, exploit, free = room[:size], segments.exploit[k], segments.free[k]
         row = _Row(projects, standings[k], views, exploit, free)
@@ -305,3 +317,4 @@ def _act(
         segments.holds[k] = _invest(row, settings, choosing and count > 1)
         for z in range(size if rule <= _MYOPIC else 0):
             free[z] = spare * exploit[z] if views[z].open else 0.0
+        k += not follow(trail, projects, standings[k], segments)

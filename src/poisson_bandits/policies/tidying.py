@@ -72,7 +72,7 @@ def tidy(
         will_do[:2] &= np.array(values[:2]) >= max(values) - slack
         return readings[int(will_do.argmax())] if will_do.any() else None
 
-    course = _shortened(course, worth, slack)
+    course = shortened(course, worth, slack)
     phases = _pruned(stretches(course, dynamics.commitments(course), read), value, slack)
     while True:
         phases, inverse = _timed(phases, value)
@@ -102,7 +102,7 @@ def tidy(
     return Tidied(tidied, timing)
 
 
-def _shortened(course: Segments, worth: Worth, slack: float) -> Segments:
+def shortened(course: Segments, worth: Worth, slack: float) -> Segments:
     """Leave out the far tail, where the grid's choices are noise. The last hold is made finite."""
     low, high = 1, course.size
     enough = worth(course.endless()) - slack if high > 1 else 0.0

@@ -9,22 +9,19 @@ from poisson_bandits.evaluation.quadrature import can_integrate
 from poisson_bandits.evaluation.value import CONFIDENCE, policy_value
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.policies.policy import Policy
-from poisson_bandits.progress import Report, thread_count
+from poisson_bandits.progress import Report
 from poisson_bandits.solvers.classic import Classic
 from poisson_bandits.solvers.lattice import shortlist
 from poisson_bandits.solvers.lattice.lookup import values_at
 from poisson_bandits.solvers.lattice.options import scores_at_start
-from poisson_bandits.solvers.lattice.planning import tidy_policy
+from poisson_bandits.solvers.lattice.planning import Planner
 from poisson_bandits.solvers.lattice.refinement import Lattices, Schedule, refine
 from poisson_bandits.solvers.lattice.sizes import (
     BUDGET,
     MOST_KEPT,
     Pinned,
-    drifting_axes,
-    finest_within,
     fits,
     node_counts,
-    state_count,
     states,
 )
 from poisson_bandits.solvers.lattice.tables import Tables, lattice_value
@@ -40,11 +37,6 @@ _SCHEDULES = (
     Schedule((4, 6, 8, 11), 11, 2.0, 1.5, 0.15, 3.0, (1.25, 1.7)),
 )
 _WITH_TERMS = 1.6  # costs and proof bring sharper kinks
-_PLAN_RESOLUTIONS = 1024, 4096
-_PLAN_STATES = 1_100_000
-# A first move that leads by under this share of the stake, over the resolution squared, is looked
-# at again on a finer lattice, of up to so many states.
-_CLOSE_CALL, _CLOSE_CALL_STATES = 2.0, 12_000_000
 
 
 def _schedule(drifting: int) -> Schedule:
@@ -53,7 +45,7 @@ def _schedule(drifting: int) -> Schedule:
 
 def _least_resolution(contest: Contest) -> int:
     """The finest of the lattices that are always solved."""
-    return _schedule(len(drifting_axes(contest))).first[-1]
+    return _schedule(len(contest.drifting)).first[-1]
 
 
 class _Ranked(Lattices):
@@ -63,7 +55,7 @@ class _Ranked(Lattices):
         self.contest, self.threads = contest, threads
         self.baseline, self.stake = contest.baseline, contest.stake
         self.rounding = contest.rounding + 2e-15 * abs(contest.floor)
-        self.drifting, self.kinked = drifting_axes(contest), contest.has_costs
+        self.drifting, self.kinked = list(contest.drifting), contest.has_costs
         self.schedule = _schedule(len(self.drifting))
         self.caution = _WITH_TERMS if self.kinked else 1.0
         self.budgeted = len(contest.contenders) >= len(DEFAULT_TOLERANCES)
@@ -112,54 +104,38 @@ class LatticeMethod(Classic):
         return shortlist.of_previews(self.contest)
 
     @cached_property
-    def tables(self) -> Tables:
-        """The lattice behind the plan: as large as the value needed, or larger if that is cheap."""
-        contest, (low, high) = self.contest, _PLAN_RESOLUTIONS
-        nodes = node_counts(contest, self._refined.resolution, self._refined.pinned)
-        size = min(max(state_count(nodes), _PLAN_STATES), MOST_KEPT)
-        resolution = min(finest_within(contest, size), max([low, *nodes]), high)
-        tables = self._tables(max(resolution, _least_resolution(contest)))
-        scores = scores_at_start(tables, self.error)
-        doubt = _CLOSE_CALL * self.stake / tables.resolution**2
-        if drifting_axes(contest) and scores.lead(scores.best) < doubt > self.error:
-            finer = min(finest_within(contest, _CLOSE_CALL_STATES), 2 * tables.resolution)
-            return self._tables(finer) if finer > tables.resolution else tables
-        return tables
-
-    @cached_property
-    def _rougher_tables(self) -> Tables:
-        return self._tables((self.tables.resolution + 1) // 2)
+    def _planner(self) -> Planner:
+        return Planner(self.contest, self._refined, _least_resolution(self.contest), self.threads)
 
     def find_outlook(self) -> Outlook[Scores]:
-        return self._outlook(self.tables)
+        return _outlook(*self._planner.fine)
 
     @cached_property
     def rougher(self) -> Outlook[Scores]:
-        return self._outlook(self._rougher_tables) if drifting_axes(self.contest) else self.outlook
+        if not self.contest.drifting:
+            return self.outlook
+        return _outlook(tables := self._planner.rougher, scores_at_start(tables, self.error))
 
     def find_policy(self) -> Policy:
-        scores = self.outlook.scores
-        return tidy_policy(self.tables, scores, lambda: self._rougher_tables, self.stake)
+        return self._planner.policy()
 
     def bounds(self) -> tuple[float, float]:
         """The value of the policy, and the two-point lattice."""
         contest = self.contest
-        if not drifting_axes(contest):
+        if not contest.drifting:
             return super().bounds()
         achieved = policy_value(self.policy, threads=self.threads)
         most = math.inf if len(contest.contenders) <= 2 else BUDGET
         upper = _Ranked(contest, self.threads).proved_above(
-            self.value, self.tables.resolution, most
+            self.value, self._planner.tables().resolution, most
         )
         return achieved.value - achieved.error, upper
 
     @property
     def confidence(self) -> float | None:
-        sampled = drifting_axes(self.contest) and not can_integrate(self.policy)
+        sampled = self.contest.drifting and not can_integrate(self.policy)
         return CONFIDENCE if sampled else None
 
-    def _tables(self, resolution: int) -> Tables:
-        return Tables(self.contest, resolution, threads=thread_count(self.threads))
 
-    def _outlook(self, tables: Tables) -> Outlook[Scores]:
-        return Outlook(functools.partial(values_at, tables), scores_at_start(tables, self.error))
+def _outlook(tables: Tables, scores: Scores) -> Outlook[Scores]:
+    return Outlook(functools.partial(values_at, tables), scores)

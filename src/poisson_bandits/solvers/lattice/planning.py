@@ -1,8 +1,14 @@
-"""From a solved lattice to the policy of its plan."""
+"""From a solved problem's lattices to the policy of its plan.
+
+Most plans are a few long phases, which a small lattice shows as well as a large one, since their
+switches are then timed by value. So a draft is read first, and kept if it is plain. The fine
+lattice is then not solved until something asks what to do after news.
+"""
 
 import functools
 import itertools
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -10,45 +16,132 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.evaluation.course import course_value
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.policies.policy import Policy, Scripted
-from poisson_bandits.policies.tidying import tidy
+from poisson_bandits.policies.tidying import Worth, shortened, tidy
+from poisson_bandits.progress import thread_count
 from poisson_bandits.solvers.lattice.lookup import values_at
-from poisson_bandits.solvers.lattice.policy import CellPolicy
+from poisson_bandits.solvers.lattice.options import scores_at_start
+from poisson_bandits.solvers.lattice.policy import CellPolicy, LaterCells
+from poisson_bandits.solvers.lattice.refinement import Refined
+from poisson_bandits.solvers.lattice.sizes import MOST_KEPT, finest_within, node_counts, state_count
 from poisson_bandits.solvers.lattice.tables import Tables
 from poisson_bandits.solvers.scores import IDLE, Scores
 
+_RESOLUTIONS = 1024, 4096  # the usual one of the fine lattice, and the most
+_STATES = 1_100_000
+# A first move that leads by under this share of the stake, over the resolution squared, is looked
+# at again on a finer lattice, of up to so many states.
+_CLOSE_CALL, _CLOSE_CALL_STATES = 2.0, 12_000_000
 # A phase is dropped if that loses under this share of the stake, or this over the resolution
 # squared.
 _LEAST_SLACK, _GRID_SLACK = 1e-7, 0.05
 LEEWAY = 0.25  # of a tie's width, by which the first move may fall short of the best
+
+_DRAFTS = {1: 128, 2: 96, 3: 32}  # the resolution, by the number of axes that drift
+_DRAFT_SHARE = 1 / 3  # of the fine resolution; a larger draft would save too little
 
 
 def phase_slack(resolution: int) -> float:
     return max(_LEAST_SLACK, _GRID_SLACK / resolution**2)
 
 
-def tidy_policy(
-    tables: Tables, scores: Scores, rougher: Callable[[], Tables], stake: float
-) -> Policy:
-    """The lattice's policy, with a few readable phases before the first news."""
-    contest, cells = tables.contest, CellPolicy(tables)
-    slack = phase_slack(tables.resolution) * stake + contest.rounding
-    worth, raw = functools.partial(_worth, tables), cells.opening
-    may_begin = _first_moves(scores, raw)
-    if tables.value <= slack and raw.free.any():  # then no study may be of any use
-        idle = raw._replace(free=np.zeros_like(raw.free)).compacted()
-        if may_begin(idle) and worth(idle) >= worth(raw) - _LEAST_SLACK * stake - contest.rounding:
-            raw = idle
-    if raw.size == 1:
-        return Scripted(raw, cells)
-    course, timing = tidy(
-        contest.picture,
-        raw,
-        worth,
-        lambda course: _worth(rougher(), course),
-        slack=slack,
-        may_begin=may_begin,
+class Planner:
+    """The lattices behind a plan, each solved on first use and never pickled."""
+
+    def __init__(self, contest: Contest, refined: Refined, least: int, threads: int | None) -> None:
+        self.contest, self.refined, self._least, self._threads = contest, refined, least, threads
+        nodes = node_counts(contest, refined.resolution, refined.pinned)
+        size, (usual, most) = min(max(state_count(nodes), _STATES), MOST_KEPT), _RESOLUTIONS
+        self._resolution = max(min(finest_within(contest, size), max([usual, *nodes]), most), least)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Planner, (self.contest, self.refined, self._least, self._threads)
+
+    @cached_property
+    def fine(self) -> tuple[Tables, Scores]:
+        """A lattice as large as the value needed, or larger if that is cheap, and its scores."""
+        tables, scores = self._scored(self._resolution)
+        if self._is_close(tables, scores) > self.refined.error:
+            finer = min(finest_within(self.contest, _CLOSE_CALL_STATES), 2 * tables.resolution)
+            return self._scored(finer) if finer > tables.resolution else (tables, scores)
+        return tables, scores
+
+    @cached_property
+    def rougher(self) -> Tables:
+        return self._tables((self.tables().resolution + 1) // 2)
+
+    def tables(self) -> Tables:
+        return self.fine[0]
+
+    def policy(self) -> Policy:
+        """The lattice's policy, with a few readable phases before the first news."""
+        return self._drafted() or self._in_full()
+
+    def _drafted(self) -> Policy | None:
+        contest, refined = self.contest, self.refined
+        resolution = min(_DRAFTS.get(len(contest.drifting), 0), refined.resolution)
+        if not 0 < resolution <= _DRAFT_SHARE * self._resolution:
+            return None
+        (tables, scores), slack = self._scored(resolution), self._slack(self._resolution)
+        if tables.value <= self._slack(resolution) or self._is_close(tables, scores):
+            return None
+        course, worth = CellPolicy(tables).opening, _worth_by(tables)
+        if course.size > 1:
+            course = shortened(course, worth, slack).endless()
+        later = LaterCells(contest, self.tables)
+        if course.size == 1:
+            return Scripted(course, later)
+        if not _is_plain(course):
+            return None
+        rougher, may_begin = _worth_by(self._tables(resolution // 2)), _first_moves(scores, course)
+        course, timing = tidy(
+            contest.picture, course, worth, rougher, slack=slack, may_begin=may_begin
+        )
+        return Scripted(course, later, timing)
+
+    def _in_full(self) -> Policy:
+        contest, (tables, scores) = self.contest, self.fine
+        cells, slack = CellPolicy(tables), self._slack(tables.resolution)
+        raw, worth = cells.opening, _worth_by(tables)
+        if tables.value <= slack and raw.free.any():  # then no study may be of any use
+            idle = raw._replace(free=np.zeros_like(raw.free)).compacted()
+            least = _LEAST_SLACK * self.refined.stake + contest.rounding
+            if _first_moves(scores, raw)(idle) and worth(idle) >= worth(raw) - least:
+                raw = idle
+        if raw.size == 1:
+            return Scripted(raw, cells)
+        course, timing = tidy(
+            contest.picture,
+            raw,
+            worth,
+            lambda course: _worth_by(self.rougher)(course),
+            slack=slack,
+            may_begin=_first_moves(scores, cells.opening),
+        )
+        return Scripted(_twins_in_order(contest, course), cells, timing)
+
+    def _is_close(self, tables: Tables, scores: Scores) -> float:
+        """The doubt about the first move, if it leads by less than that. Otherwise 0."""
+        doubt = _CLOSE_CALL * self.refined.stake / tables.resolution**2
+        return doubt if self.contest.drifting and scores.lead(scores.best) < doubt else 0.0
+
+    def _slack(self, resolution: int) -> float:
+        return phase_slack(resolution) * self.refined.stake + self.contest.rounding
+
+    def _tables(self, resolution: int) -> Tables:
+        return Tables(self.contest, resolution, threads=thread_count(self._threads))
+
+    def _scored(self, resolution: int) -> tuple[Tables, Scores]:
+        tables = self._tables(resolution)
+        return tables, scores_at_start(tables, self.refined.error)
+
+
+def _is_plain(course: Segments) -> bool:
+    """Whether no action comes back, and each switch is of one role. Else a phase may be hidden."""
+    actions = list(zip(*(map(bytes, role) for role in course[:2]), strict=True))
+    return len(set(actions)) == len(actions) and all(
+        before[0] == after[0] or before[1] == after[1]
+        for before, after in itertools.pairwise(actions)
     )
-    return Scripted(_twins_in_order(contest, course), cells, timing)
 
 
 def _first_moves(scores: Scores, raw: Segments) -> Callable[[Segments], bool]:
@@ -83,5 +176,14 @@ def _twins_in_order(contest: Contest, course: Segments) -> Segments:
     return Segments(course.exploit.take(order, 1), course.free.take(order, 1), course.holds)
 
 
-def _worth(tables: Tables, course: Segments) -> float:
-    return course_value(tables.contest.picture, course, functools.partial(values_at, tables))
+def _worth_by(tables: Tables) -> Worth:
+    """The value of a course, with the tables' values after news. Tidying asks for some twice."""
+    picture, values = tables.contest.picture, functools.partial(values_at, tables)
+    known: dict[bytes, float] = {}
+
+    def worth(course: Segments) -> float:
+        if (key := b"".join([part.tobytes() for part in course])) not in known:
+            known[key] = course_value(picture, course, values)
+        return known[key]
+
+    return worth

@@ -1,6 +1,8 @@
 """The policy of a solved lattice: take the best choice of the nearest node until it changes."""
 
 import math
+from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,17 +11,19 @@ from numpy.typing import NDArray
 from poisson_bandits.compiled import formula, kernel
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import GOOD, OPEN, State
+from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.arrays import Integers, Records
 from poisson_bandits.model.odds import drift
 from poisson_bandits.policies.index_rule import IndexRule
+from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.rules import Rule
 from poisson_bandits.policies.survey import ContestPolicy
+from poisson_bandits.policies.walking import NO_TRAIL, Trail, Walking, follow
 from poisson_bandits.solvers.lattice.grid import SPENT
 from poisson_bandits.solvers.lattice.layout import DUMMIES, KNOWN, SIZE, Lattice, position
 from poisson_bandits.solvers.lattice.lookup import node_before
 from poisson_bandits.solvers.lattice.node import OPTION
 from poisson_bandits.solvers.lattice.options import NONE, choose
-from poisson_bandits.solvers.lattice.sizes import drifting_axes
 from poisson_bandits.solvers.lattice.tables import Tables
 
 _FAR_PACE = 0.3  # the rule's chords can be long where so little is at stake
@@ -37,17 +41,12 @@ class _Guide(NamedTuple):
     """
 
 
-class CellPolicy(ContestPolicy):
+class CellPolicy(Walking):
     """Follows the lattice, and a rule beyond its last nodes or once the rule is exact."""
 
     def __init__(self, tables: Tables) -> None:
         super().__init__(contest := tables.contest)
-        self.alternates, self._tables = bool(drifting_axes(contest)), tables
-        informed = Rule(contest, "informed", pace=_FAR_PACE)
-        self._rules = {
-            _EXACT: informed,
-            _FAR: IndexRule(contest) if contest.has_costs else informed,
-        }
+        self.alternates, self._tables = bool(contest.drifting), tables
         run_ends = np.zeros(len(tables.lattice.values), np.uint16)
         self._guide = _Guide(tables.lattice, contest.picture.projects, tables.columns, run_ends)
 
@@ -55,13 +54,56 @@ class CellPolicy(ContestPolicy):
         return CellPolicy, (self._tables,)
 
     def act(self, state: State) -> Segments:
+        segments, any_left = self._acted(state, NO_TRAIL)
+        for mark in (_EXACT, _FAR) if any_left else ():
+            if len(left := np.flatnonzero(segments.holds == mark)):
+                segments.put(left, self._rule(mark).act(state.rows(left)))
+        return segments
+
+    def walk(self, state: State, trail: Trail) -> Segments | None:
+        step, left = self._acted(state, trail)
+        if not left:
+            return None
+        if isinstance(rule := self._rule(int(step.holds[0])), Walking):
+            return rule.walk(state, trail)
+        negligible, weight = (trail.progress[0][key] for key in ("negligible", "weight"))
+        return rule.course(state, negligible / max(weight, negligible) if negligible else 0.0)
+
+    def _acted(self, state: State, trail: Trail) -> tuple[Segments, int]:
         segments, top = Segments.blank(*state.standings.shape), len(self._guide.columns)
         room = np.zeros(top, np.int64), np.zeros(top, OPTION)
-        if _act(self._guide, state.standings, segments, *room):
-            for mark, rule in self._rules.items():
-                if len(left := np.flatnonzero(segments.holds == mark)):
-                    segments.put(left, rule.act(state.rows(left)))
-        return segments
+        return segments, _act(self._guide, state.standings, segments, *room, trail)
+
+    def _rule(self, mark: int) -> Policy:
+        return self._costly if mark == _FAR and self.contest.has_costs else self._informed
+
+    @cached_property
+    def _informed(self) -> Rule:
+        return Rule(self.contest, "informed", pace=_FAR_PACE)
+
+    @cached_property
+    def _costly(self) -> IndexRule:
+        return IndexRule(self.contest)
+
+
+class LaterCells(ContestPolicy):
+    """The same policy, for a lattice that drifts and is solved only once it is asked to act."""
+
+    alternates = True
+
+    def __init__(self, contest: Contest, tables: Callable[[], Tables]) -> None:
+        super().__init__(contest)
+        self._tables = tables
+
+    @cached_property
+    def _cells(self) -> CellPolicy:
+        return CellPolicy(self._tables())
+
+    def act(self, state: State) -> Segments:
+        return self._cells.act(state)
+
+    def course(self, origin: State, negligible: float = 0.0) -> Segments:
+        return self._cells.course(origin, negligible)
 
 
 @formula
@@ -113,16 +155,21 @@ def _locate(guide: _Guide, standings: Records, nodes: Integers) -> int:
 
 @kernel
 def _act(
-    guide: _Guide, standings: Records, segments: Segments, nodes: Integers, options: Records
+    guide: _Guide,
+    standings: Records,
+    segments: Segments,
+    nodes: Integers,
+    options: Records,
+    trail: Trail,
 ) -> int:
     """Fill in the segments, and return how many are left to a rule."""
-    lattice, _, columns, run_ends = guide
+    lattice, projects, columns, run_ends = guide
     entanglement = lattice.entanglement
-    undecided, left = -1, 0
-    for row in range(len(standings)):
+    undecided, left, row = -1, 0, 0
+    while row < len(standings):
         rank = _locate(guide, standings[row], nodes)
         if rank < 0:
-            segments.holds[row], left = rank, left + 1
+            segments.holds[row], left, row = rank, left + 1, row + 1
             continue
         run = attend = undecided
         origin, leaving, only, hold = position(lattice.shape, rank, nodes), NONE, NONE, math.inf
@@ -156,4 +203,5 @@ def _act(
         if only != NONE and nodes[only] < 2**16:
             run_ends[origin] = nodes[only]
         segments.holds[row] = hold
+        row += not follow(trail, projects, standings[row], segments)
     return left

@@ -1,6 +1,7 @@
 """How large a lattice is, and how large it may be."""
 
 import bisect
+import functools
 import math
 from collections.abc import Callable, Mapping
 
@@ -19,15 +20,16 @@ Pinned = Mapping[int, int]
 
 def node_counts(contest: Contest, resolution: int, pinned: Pinned | None = None) -> list[int]:
     """The live nodes on each axis. A belief that silence does not move needs only one."""
-    contenders = [contest.ranked[z] for z in contest.contenders]
-    nodes = [1 if p.good_rate == p.bad_rate else resolution for p in contenders]
-    for axis, count in (pinned or {}).items():
-        nodes[axis] = count
+    return _node_counts(len(contest.contenders), contest.drifting, resolution, pinned)
+
+
+def _node_counts(
+    axes: int, drifting: tuple[int, ...], resolution: int, pinned: Pinned | None
+) -> list[int]:
+    nodes = [1] * axes
+    for axis in drifting:
+        nodes[axis] = pinned.get(axis, resolution) if pinned else resolution
     return nodes
-
-
-def drifting_axes(contest: Contest) -> list[int]:
-    return [axis for axis, count in enumerate(node_counts(contest, 0)) if not count]
 
 
 def state_count(nodes: list[int]) -> int:
@@ -53,11 +55,14 @@ def fits(nodes: list[int], most_states: float = math.inf) -> bool:
     return small and total - dropped <= MOST_IN_MEMORY
 
 
-def finest_within(
-    contest: Contest, most_states: float = math.inf, pinned: Pinned | None = None
-) -> int:
+def finest_within(contest: Contest, most_states: float) -> int:
     """The highest resolution that fits and has no more than that many states."""
-    return finest_that(lambda n: fits(node_counts(contest, n, pinned), most_states))
+    return _finest_within(len(contest.contenders), contest.drifting, most_states)
+
+
+@functools.lru_cache
+def _finest_within(axes: int, drifting: tuple[int, ...], most_states: float) -> int:
+    return finest_that(lambda n: fits(_node_counts(axes, drifting, n, None), most_states))
 
 
 def finest_that(fitting: Callable[[int], bool]) -> int:
