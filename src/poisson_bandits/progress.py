@@ -1,12 +1,12 @@
 """Progress of long jobs, and the number of threads that they use."""
 
-import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
 
 from poisson_bandits.model.checks import count
 
@@ -20,34 +20,35 @@ may raise to stop the job."""
 _QUIET_SECONDS = 0.5
 
 
-@contextlib.contextmanager
-def tracking(progress: Progress, description: str) -> Iterator[Report]:
-    """Yield a function to call with the fraction done. A bar appears once the job proves slow."""
-    if callable(progress):
-        yield progress
-        return
-    if progress is None:
-        progress = sys.stderr is not None and sys.stderr.isatty()
-    began = time.monotonic()
-    bar = None
+def tracking(progress: Progress, description: str) -> AbstractContextManager[Report]:
+    """Gives a function to call with the fraction done. A bar appears once the job proves slow."""
+    return nullcontext(progress) if callable(progress) else _Bar(progress, description)
 
-    def report(fraction: float) -> None:
-        nonlocal bar
-        if bar is None and progress and time.monotonic() - began > _QUIET_SECONDS:
+
+class _Bar(AbstractContextManager[Report]):
+    def __init__(self, wanted: bool | None, description: str) -> None:
+        self._wanted, self._description, self._began = wanted, description, time.monotonic()
+        self._bar: Any = None
+
+    def __enter__(self) -> Report:
+        return self._report
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+    def _report(self, fraction: float) -> None:
+        if self._wanted is None:
+            self._wanted = sys.stderr is not None and sys.stderr.isatty()
+        if self._bar is None and self._wanted and time.monotonic() - self._began > _QUIET_SECONDS:
             from rich.console import Console
             from rich.progress import Progress as Bar
 
-            bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            bar.add_task(description, total=1)
-            bar.start()
-        if bar is not None:
-            bar.update(bar.task_ids[0], completed=fraction)
-
-    try:
-        yield report
-    finally:
-        if bar is not None:
-            bar.stop()
+            self._bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._bar.add_task(self._description, total=1)
+            self._bar.start()
+        if self._bar is not None:
+            self._bar.update(self._bar.task_ids[0], completed=fraction)
 
 
 def thread_count(threads: int | None) -> int:

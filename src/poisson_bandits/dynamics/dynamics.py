@@ -1,5 +1,6 @@
 """The laws on batches of states. Plans, evaluation and advice see the model through this."""
 
+import itertools
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -40,17 +41,14 @@ class Dynamics:
         self.problem, self.size = problem, len(problem.projects)
         self.dated, self.discount_rate = "studies" in problem.terms, problem.discount_rate
         self.entanglement = 0.0 if self.dated else problem.entanglement
-        self.projects: Records = np.array(
-            [
-                project_record(project, zero, heard is None or z in heard)
-                for z, project in enumerate(problem.ordered)
-            ],
-            PROJECT,
-        )
+        self.names = [project.name for project in problem.ordered]
+        self._heard, self._zero = heard, zero
 
     @cached_property
-    def names(self) -> list[str]:
-        return [project.name for project in self.problem.ordered]
+    def projects(self) -> Records:
+        heard, ordered = self._heard, enumerate(self.problem.ordered)
+        records = [project_record(p, self._zero, heard is None or z in heard) for z, p in ordered]
+        return np.array(records, PROJECT)
 
     @cached_property
     def model(self) -> Model:
@@ -158,6 +156,8 @@ class Dynamics:
 
         Such a project is run whole or not at all, so no share may be averaged across those times.
         """
+        if "launch_cost" not in self.problem.terms:
+            return np.ones(course.size, np.int64)
         whole = course.exploit[:, self.projects["launch_cost"] > 0] > 0
         counts: Integers = np.searchsorted(changes(whole), range(course.size), side="right")
         return counts
@@ -247,11 +247,11 @@ class Dynamics:
     def by_name(self, values: np.ndarray) -> dict[str, float]:
         """A number for each project, keyed by name in the problem's own order."""
         named = dict(zip(self.names, values.tolist(), strict=True))
-        return {name: named[name] for name in self.problem.names}
+        return {project.name: named[project.name] for project in self.problem.projects}
 
     def with_shares(self, shares: np.ndarray) -> tuple[str, ...]:
         """The names of the projects whose share is not 0."""
-        return tuple(self.names[z] for z in shares.nonzero()[0])
+        return tuple(itertools.compress(self.names, shares.tolist()))
 
     def _believed(self, state: State) -> tuple[Floats, Floats, Floats]:
         """Both chances, and what ``laws.correlate`` returns."""

@@ -37,9 +37,9 @@ class Segments(NamedTuple):
     @property
     def shares(self) -> Floats:
         """Both kinds of share, side by side."""
-        return np.hstack([self.exploit, self.free])
+        return np.concatenate((self.exploit, self.free), axis=1)
 
-    def rows(self, which: Rows) -> "Segments":
+    def rows(self, which: Rows | int) -> "Segments":
         return Segments(self.exploit[which], self.free[which], self.holds[which])
 
     def put(self, which: Rows, other: "Segments") -> None:
@@ -48,12 +48,14 @@ class Segments(NamedTuple):
     def starts(self) -> Floats:
         """When each segment of a course begins."""
         starts = np.zeros(self.size)
-        np.cumsum(self.holds[:-1], out=starts[1:])
+        np.add.accumulate(self.holds[:-1], out=starts[1:])
         return starts
 
     def endless(self) -> "Segments":
         """The course with its last segment held for ever."""
-        return self._replace(holds=np.append(self.holds[:-1], math.inf))
+        holds = self.holds.copy()
+        holds[-1] = math.inf
+        return Segments(self.exploit, self.free, holds)
 
     def until(self, time: float) -> "Segments":
         """The part of an endless course before a time above 0."""
@@ -76,9 +78,12 @@ class Segments(NamedTuple):
 
     def phase_starts(self) -> Integers:
         """The segments of a course at which the set of projects run or investigated changes."""
-        return changes(self.shares > 0)
+        return changes(self.shares > 0) if self.size > 1 else np.zeros(1, np.int64)
 
 
 def changes(rows: np.ndarray) -> Integers:
     """The first row, and each that differs from the one before."""
-    return np.flatnonzero(np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1)]))
+    differs = np.empty(len(rows), bool)
+    differs[:1] = True
+    np.logical_or.reduce(rows[1:] != rows[:-1], axis=1, out=differs[1:])
+    return differs.nonzero()[0]

@@ -12,7 +12,7 @@ import numpy as np
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import BAD, GOOD, OPEN, State
-from poisson_bandits.evaluation.course import panel_values, panels
+from poisson_bandits.evaluation.course import Courses
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.terms import CLASSIC, unsupported
 from poisson_bandits.policies.policy import MAX_SEGMENTS, Policy, endless_course
@@ -45,14 +45,14 @@ def integrate(policy: Policy) -> tuple[float, float]:
     tolerance, most_splits = _COMPILED_EFFORT if policy.compiled else _PYTHON_EFFORT
     target = max(tolerance * problem.stake, cut_off)
     continuation = functools.partial(_values_with_one_in_doubt, policy, dynamics)
-    cuts, start = panels(dynamics, course), dynamics.start()
-    wholes = panel_values(dynamics, course, cuts, continuation, start)
+    courses = Courses(dynamics, continuation)
+    wholes = courses.panel_values(course, cuts := courses.panels(course))
     allowance, splits = target / len(cuts), 0
     value, error = 0.0, 2 * cut_off + problem.yardsticks.rounding
     while len(cuts):
         halves = np.repeat(cuts, 2)
         halves["stop"][::2] = halves["start"][1::2] = (cuts["start"] + cuts["stop"]) / 2
-        parts = panel_values(dynamics, course, halves, continuation, start).reshape(-1, 2)
+        parts = courses.panel_values(course, halves).reshape(-1, 2)
         changes = abs(parts.sum(axis=1) - wholes)
         rough = changes > allowance
         splits += int(rough.sum())

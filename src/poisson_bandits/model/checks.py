@@ -71,6 +71,8 @@ def flag(value: Any, field: str) -> bool:
 
 def count(value: object, field: str, *, low: int = 1, high: float = math.inf) -> int:
     """Return a whole number of at least ``low``, or raise."""
+    if type(value) is int and low <= value <= high:  # the usual case, without the slow tests
+        return value
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < low:
         raise InputError(f"{field} is {value!r}. Give a whole number, {low} or more.")
     if int(value) > high:

@@ -37,8 +37,8 @@ class Action(Result):
 
     @classmethod
     def of(cls, dynamics: Dynamics, segments: Segments, k: int) -> Self:
-        explore = dynamics.attention(segments.rows(slice(k, k + 1)))[0]
-        return cls(dynamics.by_name(segments.exploit[k]), dynamics.by_name(explore))
+        explore = dynamics.attention(row := segments.rows(k))
+        return cls(dynamics.by_name(row.exploit), dynamics.by_name(explore))
 
     def table(self) -> list[dict[str, Any]]:
         """One row of shares or, for the action at an array of times, a row for each."""

@@ -101,7 +101,7 @@ class Plan(Result, Sequence[Phase]):
             course = phased(dynamics, course, origin) if policy.alternates else course
             timing = np.zeros(course.size)
         self.silence = Silence(dynamics, course, origin)
-        self.investigated = dynamics.investigated(course, self.silence.states)
+        self.investigated = dynamics.investigated(course, origin)
         starts = [*self.silence.starts.tolist(), self.silence.end]
         self._phases = tuple(
             Phase(

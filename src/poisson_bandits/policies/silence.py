@@ -15,8 +15,17 @@ class Silence:
 
     def __init__(self, dynamics: Dynamics, course: Segments, origin: State) -> None:
         self.dynamics, self.course, self.origin = dynamics, course, origin
-        self.starts, self.states = course.starts(), dynamics.along(course, origin)
-        self.verdicts = origin.verdicts[0]
+        self.starts = course.starts()
+
+    @property
+    def verdicts(self) -> Integers:
+        verdicts: Integers = self.origin.verdicts[0]
+        return verdicts
+
+    @cached_property
+    def states(self) -> State:
+        """As each segment begins."""
+        return self.dynamics.along(self.course, self.origin)
 
     @cached_property
     def end(self) -> float:

@@ -1,6 +1,7 @@
 """A grid's course cut into phases, with each flicker offered to a reader that can value it."""
 
 import itertools
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -26,12 +27,13 @@ class Stretch(NamedTuple):
 
     @property
     def length(self) -> float:
-        return float(self.segments.holds.sum())
+        return math.fsum(self.segments.holds.tolist())
 
     @property
     def projects(self) -> bytes:
         """Which projects it runs, and which it investigates."""
-        return bytes(self.segments.exploit[0] > 0) + bytes(self.segments.free[0] > 0)
+        exploit, free, _ = self.segments
+        return bytes([share > 0 for share in exploit[0].tolist() + free[0].tolist()])
 
     def scaled(self, factor: float) -> "Stretch":
         exploit, free, holds = self.segments
@@ -85,6 +87,8 @@ def stretches(course: Segments, blocks: Integers, read: Reader) -> list[Stretch]
     seen: dict[bytes, int] = {}
     rows = np.column_stack([course.shares, blocks])
     actions = np.array([seen.setdefault(bytes(row), len(seen)) for row in rows])
+    if len(seen) == course.size:  # no action comes back
+        return merged([Stretch(course.rows(slice(k, k + 1))) for k in range(course.size)])
     flickers = _flickers(course, actions)
     done: list[Stretch] = []
     firsts = changes(np.column_stack([flickers, blocks]))
@@ -94,7 +98,7 @@ def stretches(course: Segments, blocks: Integers, read: Reader) -> list[Stretch]
         turns = course.rows(slice(start, stop))
         kinds, kind = np.unique(actions[start:stop], return_inverse=True)
         if not flickers[start] or len(kinds) == turns.size:
-            done += [Stretch(turns.rows([k])) for k in range(turns.size)]
+            done += [Stretch(turns.rows(slice(k, k + 1))) for k in range(turns.size)]
             continue
         edge = _change_of_projects(turns, len(kinds))
         if not edge and (found := read(Flicker(turns, kind, done, course.rows(slice(stop, None))))):

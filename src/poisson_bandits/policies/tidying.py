@@ -19,6 +19,7 @@ from poisson_bandits.policies.stretches import Flicker, Stretch, merged, stretch
 
 Worth = Callable[[Segments], float]
 _Value = Callable[[list[Stretch]], float]
+_Growing = Callable[[Floats], float]
 
 MOST_PHASES = 12
 _SMOOTHING_SLACKS = 10  # what a slide may lose against its flicker, before its times are tuned
@@ -53,7 +54,7 @@ def tidy(
     error can move the switches.
     """
 
-    whole = np.flatnonzero(dynamics.projects["launch_cost"])
+    whole = dynamics.projects["launch_cost"].nonzero()[0]
 
     def value(phases: list[Stretch]) -> float:
         joined = _joined(phases)
@@ -75,7 +76,7 @@ def tidy(
     course = shortened(course, worth, slack)
     phases = _pruned(stretches(course, dynamics.commitments(course), read), value, slack)
     while True:
-        phases, inverse = _timed(phases, value)
+        phases, inverse = _timed(phases, worth)
         fewer = _pruned(phases, value, slack)
         for factor in _MORE_SLACKS:
             if len(fewer) > MOST_PHASES:
@@ -87,18 +88,19 @@ def tidy(
     tidied = _joined(phases)
     timing = np.zeros(tidied.size)
     if len(phases) > 1:
-        to_times = np.tril(np.ones_like(inverse)) * [phase.length for phase in phases[:-1]]
-        up, down = _probed(phases, lambda moved: rougher(_joined(moved)))
+        to_times = np.tri(len(inverse)) * [phase.length for phase in phases[:-1]]
+        up, down = _probed(_growing(phases, rougher), len(inverse))
         with np.errstate(over="ignore", invalid="ignore"):
-            shifts = abs(to_times @ inverse @ (up - down)) / (2 * _PROBE)
+            moved = to_times @ inverse
+            shifts = abs(moved @ (up - down)) / (2 * _PROBE)
             # A dropped phase can have moved a switch as far as loses the slack.
-            play = np.sqrt(2 * slack * abs(np.diag(to_times @ inverse @ to_times.T)))
+            play = np.sqrt(2 * slack * abs((moved @ to_times.T).diagonal()))
         blurs = [
             max(a.blur and a.blur + _PEELING * a.length, b.blur)
             for a, b in itertools.pairwise(phases)
         ]
-        ends = np.cumsum([phase.segments.size for phase in phases[:-1]]) - 1
-        timing[ends] = np.nan_to_num(2 * shifts + play + blurs, nan=math.inf, posinf=math.inf)
+        ends = [end - 1 for end in itertools.accumulate(p.segments.size for p in phases[:-1])]
+        timing[ends] = np.fmin(2 * shifts + play + blurs, math.inf)  # NaN too is infinite
     return Tidied(tidied, timing)
 
 
@@ -112,14 +114,16 @@ def shortened(course: Segments, worth: Worth, slack: float) -> Segments:
             high = middle
         else:
             low = middle + 1
-    kept = course.rows(list(range(high)))
+    kept = Segments(*(part[:high].copy() for part in course))
     if kept.holds[-1] == math.inf:
         kept.holds[-1] = kept.starts()[-1] or 1.0
     return kept
 
 
 def _joined(phases: list[Stretch]) -> Segments:
-    course = Segments.joined(phase.segments for phase in phases)
+    if len(phases) == 1:
+        return phases[0].segments.endless()
+    course = Segments.joined([phase.segments for phase in phases])
     course.holds[-1] = math.inf
     return course
 
@@ -168,23 +172,32 @@ def _pruned(phases: list[Stretch], value: _Value, slack: float) -> list[Stretch]
         around = [phase.length for phase in phases[max(k - 1, 0) : k + 2]]
         blip = 0 < k < len(phases) - 1 and around[1] < _BLIP * min(around[0], around[2])
         if max(values) > current - slack * (_MORE_SLACKS[-1] if blip else 1):
-            current, phases = max(values), fewer[int(np.argmax(values))]
+            current, phases = max(values), fewer[values.index(max(values))]
         k = min(k, len(phases)) - 1
     return phases
 
 
-def _grown(phases: list[Stretch], growth: Floats) -> list[Stretch]:
-    return [*(p.scaled(1 + g) for p, g in zip(phases[:-1], growth, strict=True)), phases[-1]]
+def _growing(phases: list[Stretch], worth: Worth) -> _Growing:
+    """The value as a function of the relative growth of each phase but the last."""
+    exploit, free, holds = _joined(phases)
+    sizes = [phase.segments.size for phase in phases]
+    owners, factors = np.arange(len(phases)).repeat(sizes), np.ones(len(phases))
+
+    def value(growth: Floats) -> float:
+        np.add(growth, 1.0, out=factors[:-1])
+        return worth(Segments(exploit, free, holds * factors[owners]))
+
+    return value
 
 
-def _probed(phases: list[Stretch], value: _Value) -> tuple[Floats, Floats]:
+def _probed(value: _Growing, count: int) -> tuple[Floats, Floats]:
     """The values with each phase in turn a little longer, and a little shorter."""
-    probes = _PROBE * np.eye(len(phases) - 1)
-    up, down = (np.array([value(_grown(phases, s * probe)) for probe in probes]) for s in (1, -1))
+    probes = _PROBE * np.eye(count)
+    up, down = (np.array([value(probe) for probe in side]) for side in (probes, -probes))
     return up, down
 
 
-def _timed(phases: list[Stretch], value: _Value) -> tuple[list[Stretch], Floats]:
+def _timed(phases: list[Stretch], worth: Worth) -> tuple[list[Stretch], Floats]:
     """Maximise the value over the phases' lengths, by Newton's method.
 
     Also returns the inverse of the value's curvature in their relative changes.
@@ -192,25 +205,33 @@ def _timed(phases: list[Stretch], value: _Value) -> tuple[list[Stretch], Floats]
     count = len(phases) - 1
     if not count:
         return phases, np.empty((0, 0))
-    probes, current = _PROBE * np.eye(count), value(phases)
+    probes, current = _PROBE * np.eye(count), worth(_joined(phases))
     for _ in range(20):
-        up, down = (values - current for values in _probed(phases, value))
+        value = _growing(phases, worth)
+        up, down = (values - current for values in _probed(value, count))
         curvature = np.diag(-(up + down))
         for i, j in itertools.combinations(range(count), 2):
-            both = value(_grown(phases, probes[i] + probes[j])) - current
+            both = value(probes[i] + probes[j]) - current
             curvature[i, j] = curvature[j, i] = up[i] + up[j] - both
         # Late switches matter millions of times less than early ones, so scale before inverting.
-        scale = np.sqrt(abs(np.diag(curvature)) + abs(up - down) * _PROBE / 2 + 1e-300)
-        sizes, directions = np.linalg.eigh(curvature / scale / scale[:, None])
+        scale = np.sqrt(abs(curvature.diagonal()) + abs(up - down) * (_PROBE / 2) + 1e-300)
+        scaled = curvature / scale / scale[:, None]
+        sizes, directions = np.linalg.eigh(scaled) if count > 1 else (scaled[0], np.ones((1, 1)))
         directions *= _PROBE / scale[:, None]
         with np.errstate(over="ignore", invalid="ignore"):
-            inverse = np.nan_to_num((directions / abs(sizes).clip(_FLATTEST)) @ directions.T)
-            step = np.nan_to_num(inverse @ (up - down) / (2 * _PROBE)).clip(-0.9, 2)
-        while abs(step).max() > _SETTLED and (trial := value(_grown(phases, step))) <= current:
-            step /= 4
-        if abs(step).max() <= _SETTLED:
+            inverse = _finite((directions / np.maximum(abs(sizes), _FLATTEST)) @ directions.T)
+            step = _finite(inverse @ (up - down) / (2 * _PROBE)).clip(-0.9, 2)
+        size = max(abs(step).tolist())
+        while size > _SETTLED and (trial := value(step)) <= current:
+            step, size = step / 4, size / 4
+        if size <= _SETTLED:
             break
-        phases, current = _grown(phases, step), trial
-        if abs(step).max() < _PROBE:
+        grown = (p.scaled(1 + g) for p, g in zip(phases, step.tolist(), strict=False))
+        phases, current = [*grown, phases[-1]], trial
+        if size < _PROBE:
             break
     return phases, inverse
+
+
+def _finite(values: Floats) -> Floats:
+    return values if math.isfinite(sum(values.ravel().tolist())) else np.nan_to_num(values)

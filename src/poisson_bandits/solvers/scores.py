@@ -65,6 +65,10 @@ class Scores(NamedTuple):
             leads.append(self._lead(self.investigate, self.ranks(move.investigate)))
         return min(leads)
 
+    def lead_of_best(self) -> float:
+        roles = (self.run, self.investigate) if self.contest.entanglement < 1 else (self.run,)
+        return min([self._lead(role, [max(role, key=role.__getitem__)]) for role in roles])
+
     def lead_of_waiting(self) -> float:
         return self._lead(self.investigate, [IDLE])
 

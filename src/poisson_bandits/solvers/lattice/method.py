@@ -13,7 +13,6 @@ from poisson_bandits.progress import Report
 from poisson_bandits.solvers.classic import Classic
 from poisson_bandits.solvers.lattice import shortlist
 from poisson_bandits.solvers.lattice.lookup import values_at
-from poisson_bandits.solvers.lattice.options import scores_at_start
 from poisson_bandits.solvers.lattice.planning import Planner
 from poisson_bandits.solvers.lattice.refinement import Lattices, Schedule, refine
 from poisson_bandits.solvers.lattice.sizes import (
@@ -108,13 +107,11 @@ class LatticeMethod(Classic):
         return Planner(self.contest, self._refined, _least_resolution(self.contest), self.threads)
 
     def find_outlook(self) -> Outlook[Scores]:
-        return _outlook(*self._planner.fine)
+        return self._outlook(self._planner.fine)
 
     @cached_property
     def rougher(self) -> Outlook[Scores]:
-        if not self.contest.drifting:
-            return self.outlook
-        return _outlook(tables := self._planner.rougher, scores_at_start(tables, self.error))
+        return self._outlook(self._planner.rougher) if self.contest.drifting else self.outlook
 
     def find_policy(self) -> Policy:
         return self._planner.policy()
@@ -127,7 +124,7 @@ class LatticeMethod(Classic):
         achieved = policy_value(self.policy, threads=self.threads)
         most = math.inf if len(contest.contenders) <= 2 else BUDGET
         upper = _Ranked(contest, self.threads).proved_above(
-            self.value, self._planner.tables().resolution, most
+            self.value, self._planner.fine.resolution, most
         )
         return achieved.value - achieved.error, upper
 
@@ -136,6 +133,5 @@ class LatticeMethod(Classic):
         sampled = self.contest.drifting and not can_integrate(self.policy)
         return CONFIDENCE if sampled else None
 
-
-def _outlook(tables: Tables, scores: Scores) -> Outlook[Scores]:
-    return Outlook(functools.partial(values_at, tables), scores)
+    def _outlook(self, tables: Tables) -> Outlook[Scores]:
+        return Outlook(functools.partial(values_at, tables), self._planner.scores(tables))

@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from poisson_bandits.progress import Report
+from poisson_bandits.progress import Report, thread_count
 from poisson_bandits.solvers.lattice.layout import (
     DUMMIES,
     RING,
     ROLLS,
     SIZE,
     Lattice,
-    diagonal_count,
     prior_position,
 )
 from poisson_bandits.solvers.lattice.sweep import sweep
@@ -24,7 +23,7 @@ _FEWEST_SLABS, _MOST_SLABS = 8, 4000
 _STRIP = 4000  # states; the least that a thread takes of a slab
 
 
-def solve_tables(lattice: Lattice, threads: int, report: Report | None) -> float:
+def solve_tables(lattice: Lattice, threads: int | None, report: Report | None) -> float:
     """Fill in the values, and return the one at the start."""
     top = len(lattice.axes)
     for rank in range(DUMMIES, top + 1):
@@ -32,7 +31,7 @@ def solve_tables(lattice: Lattice, threads: int, report: Report | None) -> float
     return float(lattice.values[prior_position(lattice.shape)])
 
 
-def _solve_table(lattice: Lattice, rank: int, threads: int, report: Report | None) -> None:
+def _solve_table(lattice: Lattice, rank: int, threads: int | None, report: Report | None) -> None:
     """Cut the table into slabs along its leading axes, and each slab into a strip a thread.
 
     A strip needs only the same strip of earlier slabs and the earlier strips of its own, so
@@ -40,7 +39,7 @@ def _solve_table(lattice: Lattice, rank: int, threads: int, report: Report | Non
     """
     shape = lattice.shape
     sizes = shape[:rank, SIZE].tolist()
-    states, diagonals = math.prod(sizes), diagonal_count(shape, rank)
+    states, diagonals = math.prod(sizes), math.prod(sizes[:-2]) * (sizes[-2] + sizes[-1] - 1)
     if states < SMALL_TABLE:
         sweep(lattice, rank, 0, diagonals)
         return
@@ -51,7 +50,7 @@ def _solve_table(lattice: Lattice, rank: int, threads: int, report: Report | Non
         else:
             break
     per_slab = diagonals // slabs
-    strips = min(threads, slabs, per_slab, max(states // slabs // _STRIP, 1))
+    strips = min(thread_count(threads), slabs, per_slab, max(states // slabs // _STRIP, 1))
     edges = np.linspace(0, per_slab, strips + 1).astype(int).tolist()
     # In a rolling table, the first strip must not overwrite what the last has yet to read.
     lead = RING * slabs // sizes[DUMMIES] if shape[rank, ROLLS] else slabs

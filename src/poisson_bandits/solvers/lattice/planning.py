@@ -13,11 +13,10 @@ from functools import cached_property
 import numpy as np
 
 from poisson_bandits.dynamics.segments import Segments
-from poisson_bandits.evaluation.course import course_value
+from poisson_bandits.evaluation.course import Courses
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.policies.policy import Policy, Scripted
 from poisson_bandits.policies.tidying import Worth, shortened, tidy
-from poisson_bandits.progress import thread_count
 from poisson_bandits.solvers.lattice.lookup import values_at
 from poisson_bandits.solvers.lattice.options import scores_at_start
 from poisson_bandits.solvers.lattice.policy import CellPolicy, LaterCells
@@ -57,20 +56,20 @@ class Planner:
         return Planner, (self.contest, self.refined, self._least, self._threads)
 
     @cached_property
-    def fine(self) -> tuple[Tables, Scores]:
-        """A lattice as large as the value needed, or larger if that is cheap, and its scores."""
-        tables, scores = self._scored(self._resolution)
-        if self._is_close(tables, scores) > self.refined.error:
+    def fine(self) -> Tables:
+        """A lattice as large as the value needed, or larger if that is cheap."""
+        tables = self._tables(self._resolution)
+        if self._doubt(tables) > self.refined.error:
             finer = min(finest_within(self.contest, _CLOSE_CALL_STATES), 2 * tables.resolution)
-            return self._scored(finer) if finer > tables.resolution else (tables, scores)
-        return tables, scores
+            return self._tables(finer) if finer > tables.resolution else tables
+        return tables
 
     @cached_property
     def rougher(self) -> Tables:
-        return self._tables((self.tables().resolution + 1) // 2)
+        return self._tables((self.fine.resolution + 1) // 2)
 
-    def tables(self) -> Tables:
-        return self.fine[0]
+    def scores(self, tables: Tables) -> Scores:
+        return scores_at_start(tables, self.refined.error)
 
     def policy(self) -> Policy:
         """The lattice's policy, with a few readable phases before the first news."""
@@ -81,58 +80,58 @@ class Planner:
         resolution = min(_DRAFTS.get(len(contest.drifting), 0), refined.resolution)
         if not 0 < resolution <= _DRAFT_SHARE * self._resolution:
             return None
-        (tables, scores), slack = self._scored(resolution), self._slack(self._resolution)
-        if tables.value <= self._slack(resolution) or self._is_close(tables, scores):
+        tables, slack = self._tables(resolution), self._slack(self._resolution)
+        if tables.value <= self._slack(resolution) or self._doubt(tables):
             return None
-        course, worth = CellPolicy(tables).opening, _worth_by(tables)
+        course = CellPolicy(tables).opening
         if course.size > 1:
-            course = shortened(course, worth, slack).endless()
-        later = LaterCells(contest, self.tables)
+            course = shortened(course, worth := _worth_by(tables), slack).endless()
+        later = LaterCells(contest, functools.partial(getattr, self, "fine"))
         if course.size == 1:
             return Scripted(course, later)
         if not _is_plain(course):
             return None
-        rougher, may_begin = _worth_by(self._tables(resolution // 2)), _first_moves(scores, course)
+        rougher = _worth_by(self._tables(resolution // 2))
+        may_begin = _first_moves(self.scores(tables), course)
         course, timing = tidy(
             contest.picture, course, worth, rougher, slack=slack, may_begin=may_begin
         )
         return Scripted(course, later, timing)
 
     def _in_full(self) -> Policy:
-        contest, (tables, scores) = self.contest, self.fine
+        contest, tables = self.contest, self.fine
         cells, slack = CellPolicy(tables), self._slack(tables.resolution)
-        raw, worth = cells.opening, _worth_by(tables)
+        raw = cells.opening
         if tables.value <= slack and raw.free.any():  # then no study may be of any use
             idle = raw._replace(free=np.zeros_like(raw.free)).compacted()
-            least = _LEAST_SLACK * self.refined.stake + contest.rounding
-            if _first_moves(scores, raw)(idle) and worth(idle) >= worth(raw) - least:
+            worth, least = _worth_by(tables), _LEAST_SLACK * self.refined.stake + contest.rounding
+            if _first_moves(self.scores(tables), raw)(idle) and worth(idle) >= worth(raw) - least:
                 raw = idle
         if raw.size == 1:
             return Scripted(raw, cells)
+        rougher = functools.cache(lambda: _worth_by(self.rougher))
         course, timing = tidy(
             contest.picture,
             raw,
-            worth,
-            lambda course: _worth_by(self.rougher)(course),
+            _worth_by(tables),
+            lambda course: rougher()(course),
             slack=slack,
-            may_begin=_first_moves(scores, cells.opening),
+            may_begin=_first_moves(self.scores(tables), cells.opening),
         )
         return Scripted(_twins_in_order(contest, course), cells, timing)
 
-    def _is_close(self, tables: Tables, scores: Scores) -> float:
+    def _doubt(self, tables: Tables) -> float:
         """The doubt about the first move, if it leads by less than that. Otherwise 0."""
+        if not self.contest.drifting:
+            return 0.0
         doubt = _CLOSE_CALL * self.refined.stake / tables.resolution**2
-        return doubt if self.contest.drifting and scores.lead(scores.best) < doubt else 0.0
+        return doubt if self.scores(tables).lead_of_best() < doubt else 0.0
 
     def _slack(self, resolution: int) -> float:
         return phase_slack(resolution) * self.refined.stake + self.contest.rounding
 
     def _tables(self, resolution: int) -> Tables:
-        return Tables(self.contest, resolution, threads=thread_count(self._threads))
-
-    def _scored(self, resolution: int) -> tuple[Tables, Scores]:
-        tables = self._tables(resolution)
-        return tables, scores_at_start(tables, self.refined.error)
+        return Tables(self.contest, resolution, threads=self._threads)
 
 
 def _is_plain(course: Segments) -> bool:
@@ -178,12 +177,13 @@ def _twins_in_order(contest: Contest, course: Segments) -> Segments:
 
 def _worth_by(tables: Tables) -> Worth:
     """The value of a course, with the tables' values after news. Tidying asks for some twice."""
-    picture, values = tables.contest.picture, functools.partial(values_at, tables)
+    courses = Courses(tables.contest.picture, functools.partial(values_at, tables))
     known: dict[bytes, float] = {}
 
     def worth(course: Segments) -> float:
-        if (key := b"".join([part.tobytes() for part in course])) not in known:
-            known[key] = course_value(picture, course, values)
+        exploit, free, holds = course
+        if (key := exploit.tobytes() + free.tobytes() + holds.tobytes()) not in known:
+            known[key] = courses.value(course)
         return known[key]
 
     return worth

@@ -1,13 +1,13 @@
 """A solved lattice: all its values, or only the one at the start."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 
 from poisson_bandits.compiled import allocating_kernel
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.arrays import Integers, Records
-from poisson_bandits.progress import Report, thread_count
+from poisson_bandits.progress import Report
 from poisson_bandits.solvers.lattice.grid import Setting
 from poisson_bandits.solvers.lattice.layout import (
     DUMMIES,
@@ -30,7 +30,7 @@ class Tables:
         columns: The project of each axis. The dummies stand for the fallback.
     """
 
-    def __init__(self, contest: Contest, resolution: int, *, threads: int = 1) -> None:
+    def __init__(self, contest: Contest, resolution: int, *, threads: int | None = 1) -> None:
         self.contest, self.resolution = contest, resolution
         self.columns = np.array([contest.fallback] * DUMMIES + contest.contenders)
         self.lattice = self._lay_out(node_counts(contest, resolution))
@@ -47,7 +47,7 @@ class Tables:
 def lattice_value(
     contest: Contest,
     nodes: list[int],
-    two_point: Iterable[int] = (),
+    two_point: Collection[int] = (),
     threads: int | None = 1,
     report: Report | None = None,
 ) -> float:
@@ -56,11 +56,11 @@ def lattice_value(
     The axes named in ``two_point`` are first order. If all are, the value is a proved upper bound.
     """
     counts, setting = np.array(nodes, np.int64), _setting(contest)
-    mask = sum([1 << axis for axis in two_point])
+    mask = sum([1 << axis for axis in two_point]) if two_point else 0
     if len(nodes) <= 2 or state_count(nodes) < SMALL_TABLE:
         return _in_one_call(contest.contending, counts, setting, mask)
     lattice = lay_out(contest.contending, counts, setting, mask, rolling=True)
-    return solve_tables(lattice, thread_count(threads), report)
+    return solve_tables(lattice, threads, report)
 
 
 def value_among(contest: Contest, projects: list[int], resolution: int) -> float:
