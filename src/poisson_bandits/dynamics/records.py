@@ -48,7 +48,8 @@ class Model(NamedTuple):
 def project_record(p: Project, zero: float = 0.0, heard: bool = True) -> tuple[float, ...]:
     """With payoffs counted from that zero, and with no news unless it is heard."""
     rates = _rates(p) if heard and p.uncertain else _SILENT
-    return *_plain(p), p.reward - zero, p.bad_reward - zero, *rates, len(p.studies), not p.runnable
+    barred = p.needs_proof and not p.runnable
+    return *_plain(p), p.reward - zero, p.bad_reward - zero, *rates, len(p.studies), barred
 
 
 def study_records(problem: Problem) -> Records:

@@ -1,6 +1,7 @@
 """What following a policy can lead to."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -123,22 +124,20 @@ def simulate_policy(
         totals = sums if totals is None else _Sums(*map(np.add, totals, sums))
         if played:
             tallies.append(played.tally)
-            times.append(played.switch_times)
+            times.append(_switch_times(played))
     assert totals is not None
     means = _Sums(*(total / paths for total in totals))
     std = math.sqrt(abs(means.square - means.gain**2) * paths / max(paths - 1, 1))
-    payoffs, decided, *counts = (
-        np.concatenate([t[key] for t in tallies]) for key in ("payoff", "decided", *_ROLES)
-    )
-    quantiles = np.quantile(payoffs, QUANTILES).tolist()
-    decision_times = np.quantile(decided, QUANTILES, method="inverted_cdf").tolist()
-    timed = np.concatenate(times)
+    payoffs, decided = (np.concatenate([t[key] for t in tallies]) for key in ("payoff", "decided"))
+    quantiles = _quantiles(payoffs, QUANTILES)
+    decision_times = np.sort(decided)[[math.ceil(q * len(decided)) - 1 for q in QUANTILES]].tolist()
     run_times, attention_times = (
         {
-            k + 1: float(np.median(timed[made > k, role, k]))
-            for k in range(min(made.max(), TIMED_SWITCHES))
+            k + 1: _quantiles(made, [0.5])[0]
+            for k in range(TIMED_SWITCHES)
+            if len(made := np.concatenate([batch[role][k] for batch in times]))
         }
-        for role, made in enumerate(counts)
+        for role in range(len(_ROLES))
     )
     kept = (
         row for batch in range(math.ceil(histories / size)) for row in uniforms(batch, histories)
@@ -164,3 +163,18 @@ def simulate_policy(
         payoffs=payoffs,
         histories=tuple(replay(simulator, row) for row in kept),
     )
+
+
+def _switch_times(played: Paths) -> list[list[Floats]]:
+    """By role and by the number of the switch, its time in each history that has it."""
+    counts = (played.tally[role].copy() for role in _ROLES)
+    return [
+        [played.switch_times[(made > k).nonzero()[0], role, k] for k in range(TIMED_SWITCHES)]
+        for role, made in enumerate(counts)
+    ]
+
+
+def _quantiles(sample: Floats, levels: Sequence[float]) -> list[float]:
+    """As ``np.quantile`` gives them. Its partition takes several times as long as a sort."""
+    places = np.multiply(levels, len(sample) - 1)
+    return list(np.interp(places, np.arange(len(sample)), np.sort(sample)).tolist())

@@ -27,6 +27,7 @@ from poisson_bandits.model.arrays import Record, Records
 from poisson_bandits.model.odds import expected_payoff
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import Project
+from poisson_bandits.model.terms import PAPER
 from poisson_bandits.model.yardsticks import Ranked, may_run, yardsticks
 
 
@@ -66,8 +67,12 @@ class Contest:
     @property
     def has_costs(self) -> bool:
         """Whether a cost of attention or a need for proof bears on the answer."""
-        return self.entanglement < 1 and any(
-            self.ranked[z].attention_cost or self.ranked[z].needs_proof for z in self.contenders
+        return (
+            self.entanglement < 1
+            and not self.problem.terms <= PAPER
+            and any(
+                self.ranked[z].attention_cost or self.ranked[z].needs_proof for z in self.contenders
+            )
         )
 
     @cached_property

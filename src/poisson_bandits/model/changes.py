@@ -29,8 +29,9 @@ _CONVERTED = frozenset({*PROJECT_FORMS, "studies"})
 def changed(problem: "Problem", changes: Mapping[str, Any]) -> tuple[list[Project], Values]:
     """The projects, in their order, and the settings that differ."""
     given: dict[Target, Any] = {}
-    for key in sorted(changes, key=lambda key: not str(key).startswith("*.")):
-        given |= dict.fromkeys(problem.targets(str(key)), changes[key])
+    for key in sorted(changes, key=_names_one) if len(changes) > 1 else changes:
+        for target in problem.targets(str(key)):
+            given[target] = changes[key]
     settings: Values = {}
     fields: dict[str, Values] = {}
     stages: dict[str, dict[int, Values]] = {}
@@ -54,7 +55,9 @@ def changed(problem: "Problem", changes: Mapping[str, Any]) -> tuple[list[Projec
     holding = "npv" in problem.quoted and any(t.field in _MOVING_WORTH for t in given)
     projects = []
     for old in problem.projects:
-        own_fields = fields.get(old.name, {})
+        if not (own_fields := fields.get(old.name, {})) and not holding:
+            projects.append(old)
+            continue
         if _CONVERTED.isdisjoint(own_fields):
             new = old.replace(**own_fields) if own_fields else old
         else:
@@ -66,6 +69,11 @@ def changed(problem: "Problem", changes: Mapping[str, Any]) -> tuple[list[Projec
                 new = new.replace(**{key: getattr(old, key) * was / now for key in held})
         projects.append(new)
     return projects, settings
+
+
+def _names_one(key: object) -> bool:
+    """Those that stand for several inputs are applied first."""
+    return not str(key).startswith("*.")
 
 
 def _timing(problem: "Problem", settings: Values) -> Timing:

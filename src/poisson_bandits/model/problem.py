@@ -115,9 +115,12 @@ class Problem:
             ordered=sorted(projects, key=_order),
             prior=None,
         )
-        terms = used(self, PROBLEM_TERMS).union(*[project.terms for project in projects])
+        terms, running = used(self, PROBLEM_TERMS), 0
+        for project in projects:
+            terms, running = terms | project.terms, running + project.running
         vars(self)["terms"] = terms
-        self._check_running()
+        if running or "needs_proof" in terms:
+            self._check_running()
         if "studies" in terms:
             self._check_dated()
         if "correlations" in terms:
@@ -370,10 +373,8 @@ class Problem:
 
 
 def _order(p: Project) -> tuple[Any, ...]:
-    return (
-        *(-p.reward, -p.log_odds, -p.bad_reward, -p.good_rate, -p.bad_rate),
-        *(p.attention_cost, p.needs_proof, p.name),
-    )
+    payoffs = -p.reward, -p.log_odds, -p.bad_reward
+    return payoffs, -p.good_rate, -p.bad_rate, p.attention_cost, p.needs_proof, p.name
 
 
 def _mapping(given: object, name: str, example: str) -> Mapping[str, Any]:
@@ -392,15 +393,15 @@ def _texts(given: Any, name: str, choices: Sequence[str] = ()) -> tuple[str, ...
 
 
 def _checked(given: Iterable[Project]) -> tuple[Project, ...]:
-    projects = tuple(given) if isinstance(given, Iterable) else ()
-    if not projects or not all(isinstance(project, Project) for project in projects):
+    projects = tuple(given) if hasattr(given, "__iter__") else ()
+    names = [project.name for project in projects if isinstance(project, Project)]
+    if not projects or len(names) < len(projects):
         raise InputError(f"projects is {given!r}. Give a list of one or more projects.")
     if len(projects) > MAX_PROJECTS:
         raise InputError(
             f"There are {len(projects)} projects, and the limit is {MAX_PROJECTS}. "
             "Leave out the least promising ones."
         )
-    names = [project.name for project in projects]
     if len(set(names)) < len(names):
         [(name, times)] = Counter(names).most_common(1)
         raise InputError(f"The name {name!r} is used by {times} projects. Give each its own name.")

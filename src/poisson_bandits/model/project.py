@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from poisson_bandits.model.checks import InputError, flag, label, limit, number, unknown
@@ -111,7 +112,9 @@ class Project:
                 doubt=complement(prior, log_odds),
             )
             terms = used(self, PROJECT_TERMS)
-            vars(self)["terms"] = terms.union(*[used(study, STUDY_TERMS) for study in stages])
+            for study in stages:
+                terms |= used(study, STUDY_TERMS)
+            vars(self)["terms"] = terms
             self._check()
         except InputError as error:
             raise InputError(f"Project {name!r}: {error}") from None
@@ -147,9 +150,10 @@ class Project:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
-        for key in changes.keys() - set(FIELDS):
-            raise InputError(f"Project {self.name!r}: {unknown('field', key, FIELDS)}")
-        kept = {key: getattr(self, key) for key in FIELDS}
+        for key in changes:
+            if key not in FIELDS:
+                raise InputError(f"Project {self.name!r}: {unknown('field', key, FIELDS)}")
+        kept = dict(zip(FIELDS, _fields_of(self), strict=True))
         if self.known_and_silent:  # so a new doubt must come with its rates
             kept["good_rate"] = kept["bad_rate"] = None
         changed = type(self)(**kept | changes)
@@ -205,6 +209,7 @@ class Project:
 
 
 FIELDS = tuple(entry.name for entry in fields(Project) if entry.init)
+_fields_of = attrgetter(*FIELDS)
 
 
 def _rate(value: float | None, name: str, needed: bool) -> float:

@@ -59,14 +59,11 @@ def is_dated(problem: Any) -> bool:
 
 
 def used(owner: Any, defaults: dict[str, Any]) -> Terms:
-    values = vars(owner)
-    return frozenset(
-        [
-            term
-            for term, default in defaults.items()
-            if values[term] is not default and values[term] != default
-        ]
-    )
+    values, terms = vars(owner), []
+    for term, default in defaults.items():
+        if (value := values[term]) is not default and value != default:
+            terms.append(term)
+    return frozenset(terms)
 
 
 def unsupported(terms: Iterable[str], supported: Collection[str]) -> str | None:

@@ -91,15 +91,16 @@ class Rule(Walking):
         )
 
     def act(self, state: State) -> Segments:
-        return self._acted(state, NO_TRAIL)
+        self.fill(state, segments := Segments.blank(*state.standings.shape))
+        return segments
 
     def walk(self, state: State, trail: Trail) -> None:
-        self._acted(state, trail)
+        self.fill(state, Segments.blank(1, self.dynamics.size), trail)
 
-    def _acted(self, state: State, trail: Trail) -> Segments:
-        segments, views = Segments.blank(*state.standings.shape), np.zeros(self.dynamics.size, VIEW)
+    def fill(self, state: State, segments: Segments, trail: Trail = NO_TRAIL) -> None:
+        """Act in the states whose segments have no hold above 0 yet."""
+        views = np.zeros(self.dynamics.size, VIEW)
         _act(self.contest.picture.projects, self._settings, state.standings, segments, views, trail)
-        return segments
 
 
 @formula
@@ -300,6 +301,9 @@ def _act(
     rule, focus, spare = settings.rule, settings.focus, 1.0 - settings.entanglement
     k = 0
     while k < len(standings):
+        if segments.holds[k] > 0:
+            k += 1
+            continue
         size, count, _ = survey(projects, standings[k], 0.0, room)
         views, exploit, free = room[:size], segments.exploit[k], segments.free[k]
         row = _Row(projects, standings[k], views, exploit, free)

@@ -89,6 +89,7 @@ def follow(trail: Trail, projects: Records, standings: Records, step: Segments) 
                 good, bad = chances(projects[z], standings[z])
                 progress.weight *= silence(projects[z], good, bad, attention * hold)
             standings[z].attention += attention * hold
+    step.holds[0] = 0.0
     progress.weight *= math.exp(-progress.discount_rate * hold)
     progress.steps, progress.steps_left = progress.steps + 1, progress.steps_left - 1
     return bool(not progress.ended and progress.rows < len(course.holds) and progress.steps_left)

@@ -134,7 +134,7 @@ class Method(ABC):
     @classmethod
     def suits(cls, task: Task) -> bool:
         """Whether ``solve`` may choose the method unasked."""
-        return cls.obstacle(task) is None
+        return task.problem.terms <= cls.terms and cls.limit(task) is None
 
     @classmethod
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:

@@ -15,7 +15,6 @@ from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.arrays import Integers, Records
 from poisson_bandits.model.odds import drift
 from poisson_bandits.policies.index_rule import IndexRule
-from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.rules import Rule
 from poisson_bandits.policies.survey import ContestPolicy
 from poisson_bandits.policies.walking import NO_TRAIL, Trail, Walking, follow
@@ -55,27 +54,29 @@ class CellPolicy(Walking):
 
     def act(self, state: State) -> Segments:
         segments, any_left = self._acted(state, NO_TRAIL)
-        for mark in (_EXACT, _FAR) if any_left else ():
-            if len(left := np.flatnonzero(segments.holds == mark)):
-                segments.put(left, self._rule(mark).act(state.rows(left)))
+        if (
+            any_left
+            and self.contest.has_costs
+            and len(far := np.flatnonzero(segments.holds == _FAR))
+        ):
+            segments.put(far, self._costly.act(state.rows(far)))
+        if any_left:
+            self._informed.fill(state, segments)
         return segments
 
     def walk(self, state: State, trail: Trail) -> Segments | None:
         step, left = self._acted(state, trail)
-        if not left:
-            return None
-        if isinstance(rule := self._rule(int(step.holds[0])), Walking):
-            return rule.walk(state, trail)
-        negligible, weight = (trail.progress[0][key] for key in ("negligible", "weight"))
-        return rule.course(state, negligible / max(weight, negligible) if negligible else 0.0)
+        if left and step.holds[0] == _FAR and self.contest.has_costs:
+            negligible, weight = (trail.progress[0][key] for key in ("negligible", "weight"))
+            return self._costly.course(state, negligible and negligible / max(weight, negligible))
+        if left:
+            self._informed.fill(state, step, trail)
+        return None
 
     def _acted(self, state: State, trail: Trail) -> tuple[Segments, int]:
         segments, top = Segments.blank(*state.standings.shape), len(self._guide.columns)
         room = np.zeros(top, np.int64), np.zeros(top, OPTION)
         return segments, _act(self._guide, state.standings, segments, *room, trail)
-
-    def _rule(self, mark: int) -> Policy:
-        return self._costly if mark == _FAR and self.contest.has_costs else self._informed
 
     @cached_property
     def _informed(self) -> Rule:
