@@ -1,7 +1,9 @@
 """The ``poisson-bandits`` command."""
 
+import atexit
 import contextlib
 import errno
+import gc
 import importlib
 import io
 import pkgutil
@@ -18,10 +20,18 @@ class _Refusal(click.ClickException):
     exit_code = 2
 
 
+def _spare_the_collector() -> None:
+    """Imports make many objects and little garbage. Searching them took a fifth of a short run."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 class _Commands(click.Group):
     """Finds subcommands in ``cli.commands``, and turns bad input into one message."""
 
     def main(self, *args: Any, **settings: Any) -> Any:
+        if not args and not settings:  # the process is ours
+            _spare_the_collector()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # as standard error has already
         try:

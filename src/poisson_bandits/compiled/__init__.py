@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,7 +19,14 @@ _ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba's cache, except that a kernel which cannot be saved, as on a full disk, still runs."""
+    """numba's cache, quicker to read, and such that a kernel which cannot be saved still runs."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all that it can compile, which is a third of a command's time.
+        # Machine code needs only the runtime, and the compiler loads the rest for itself.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         try:

@@ -36,6 +36,8 @@ class Tidied(NamedTuple):
     course: Segments
     timing: Floats
     """How far the end of each segment may be from where it should be."""
+    shifts: Floats
+    """For each switch, how far the rougher values would move it, as a share of its time."""
 
 
 def tidy(
@@ -86,7 +88,7 @@ def tidy(
         phases = fewer
 
     tidied = _joined(phases)
-    timing = np.zeros(tidied.size)
+    timing, shifts = np.zeros(tidied.size), np.zeros(0)
     if len(phases) > 1:
         to_times = np.tri(len(inverse)) * [phase.length for phase in phases[:-1]]
         up, down = _probed(_growing(phases, rougher), len(inverse))
@@ -101,7 +103,8 @@ def tidy(
         ]
         ends = [end - 1 for end in itertools.accumulate(p.segments.size for p in phases[:-1])]
         timing[ends] = np.fmin(2 * shifts + play + blurs, math.inf)  # NaN too is infinite
-    return Tidied(tidied, timing)
+        shifts /= to_times.sum(axis=1)
+    return Tidied(tidied, timing, shifts)
 
 
 def shortened(course: Segments, worth: Worth, slack: float) -> Segments:

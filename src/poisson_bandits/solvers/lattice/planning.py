@@ -7,6 +7,7 @@ lattice is then not solved until something asks what to do after news.
 
 import functools
 import itertools
+import math
 from collections.abc import Callable
 from functools import cached_property
 
@@ -37,6 +38,8 @@ LEEWAY = 0.25  # of a tie's width, by which the first move may fall short of the
 
 _DRAFTS = {1: 128, 2: 96, 3: 32}  # the resolution, by the number of axes that drift
 _DRAFT_SHARE = 1 / 3  # of the fine resolution; a larger draft would save too little
+# Half of a draft may move a switch by this many square roots of the slack, as a share of its time.
+_FIRM = 3.0
 
 
 def phase_slack(resolution: int) -> float:
@@ -93,10 +96,11 @@ class Planner:
             return None
         rougher = _worth_by(self._tables(resolution // 2))
         may_begin = _first_moves(self.scores(tables), course)
-        course, timing = tidy(
+        course, timing, shifts = tidy(
             contest.picture, course, worth, rougher, slack=slack, may_begin=may_begin
         )
-        return Scripted(course, later, timing)
+        firm = _FIRM * math.sqrt(phase_slack(self._resolution))
+        return Scripted(course, later, timing) if (shifts <= firm).all() else None
 
     def _in_full(self) -> Policy:
         contest, tables = self.contest, self.fine
@@ -110,7 +114,7 @@ class Planner:
         if raw.size == 1:
             return Scripted(raw, cells)
         rougher = functools.cache(lambda: _worth_by(self.rougher))
-        course, timing = tidy(
+        course, timing, _ = tidy(
             contest.picture,
             raw,
             _worth_by(tables),

@@ -43,7 +43,7 @@ def tidy_policy(tables: Tables, moves: Moves, worth: Worth, rougher: Worth, stak
         return judge(Segments.joined([*epochs[:k], placed(k, course), *epochs[k + 1 :]]))
 
     for k in reversed([k for k, epoch in enumerate(epochs) if epoch.size > 1]):
-        course, timing = tidy(
+        course, timing, _ = tidy(
             frame.picture,
             epochs[k].endless(),
             *(functools.partial(among, f, k) if frame.dates else f for f in (worth, rougher)),
