@@ -14,7 +14,7 @@ from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.odds import drift
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import FIELDS, RATES, Project
-from poisson_bandits.model.result import Result, picked
+from poisson_bandits.model.result import Result, flat, picked
 from poisson_bandits.model.terms import CLASSIC, is_dated
 from poisson_bandits.policies.action import Move
 from poisson_bandits.policies.plan import Phase
@@ -81,6 +81,7 @@ class Advice(Result):
     """
 
     derived = ("headline",)
+    in_prose = True
 
     solution: Solution = field(repr=False)
     gain_over_never_learning: Estimate
@@ -103,6 +104,10 @@ class Advice(Result):
     def headline(self) -> str:
         """What to do today, in one sentence."""
         return str(self.solution._shown_as("text.solvers.headline"))
+
+    def table(self) -> list[dict[str, Any]]:
+        """The solution's row, with the advice's own figures."""
+        return [self.solution.table()[0] | flat(super().to_dict())]
 
     @property
     def gain_over_the_usual_rule(self) -> Estimate | None:
