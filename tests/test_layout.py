@@ -36,9 +36,7 @@ def test_no_layer_imports_a_later_one():
 
 
 def test_every_public_name_loads_and_is_documented():
-    manual = "".join(
-        p.read_text(encoding="utf-8") for p in (Path(__file__).parents[1] / "docs").glob("*.md")
-    )
+    reference = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
     for name in pb.__all__:
         assert getattr(pb, name).__doc__, name
-        assert re.search(rf"(pb\.|`){name}\b", manual), name
+        assert re.search(rf"(::: poisson_bandits|`pb)\.{name}\b", reference), name

@@ -80,7 +80,10 @@ def find_counterexample(
         where: The conjecture's hypothesis. Problems that fail it are not solved or counted.
         cases: The most problems to try.
         seed: The same seed gives the same search.
-        tol, method, threads, progress: As for ``solve``.
+        tol: As for ``solve``.
+        method: As for ``solve``.
+        threads: As for ``solve``.
+        progress: As for ``solve``.
     """
     cases, seed = count(cases, "cases"), count(seed, "seed", low=0)
     if not callable(claim):
