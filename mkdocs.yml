@@ -33,6 +33,7 @@ nav:
 theme:
   name: readthedocs
   highlightjs: false  # it would be fetched from another site
+extra_css: [site.css]
 
 markdown_extensions:
   - pymdownx.highlight: {noclasses: true}
