@@ -11,7 +11,7 @@ from poisson_bandits.progress import Report
 Result = TypeVar("Result")
 
 # Room for a new job beside those that have yet to notice that they were superseded.
-_THREADS = 4
+_THREADS = 6
 _SECONDS_BETWEEN_REPORTS = 0.2
 
 

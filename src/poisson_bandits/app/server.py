@@ -17,12 +17,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import poisson_bandits as pb
 from poisson_bandits.app import views
+from poisson_bandits.app.opening import Opened
 from poisson_bandits.app.tab import connect
 
 _FOLDER = Path(__file__).parent
 _LOOPBACK = "127.0.0.1"
 # This also blocks the inline script of shiny's spinners, which the page does not use.
-_POLICY = b"default-src 'self'; img-src data:; frame-ancestors 'none'"
+_POLICY = (
+    b"default-src 'self'; img-src data:; style-src-attr 'unsafe-inline'; frame-ancestors 'none'"
+)
 
 
 def listen(port: int) -> socket.socket:
@@ -36,16 +39,19 @@ def listen(port: int) -> socket.socket:
         ) from None
 
 
-def serve(problem: pb.Problem, listener: socket.socket) -> None:
-    """Answer browsers until interrupted. Each new tab starts from the problem."""
+def serve(first: Opened | None, listener: socket.socket) -> None:
+    """Answer browsers until interrupted. Each new tab starts from ``first``, or else a choice."""
     # The browser sets the text of the pictures: that is faster, and it has fonts for every script.
     matplotlib.rcParams["svg.fonttype"] = "none"
     warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from")
     threading.Thread(target=_warm_up, daemon=True).start()
     app = App(
         _FOLDER / "page.html",
-        lambda inputs, _, session: connect(inputs, session, problem),
-        static_assets={"/static": _FOLDER / "static"},
+        lambda inputs, _, session: connect(inputs, session, first),
+        static_assets={
+            "/static": _FOLDER / "static",
+            "/pictures.css": _FOLDER.parent / "views" / "pictures.css",
+        },
     )
     config = uvicorn.Config(
         _guarded(app),
@@ -85,12 +91,10 @@ def _is_our_page(headers: Headers) -> bool:
 
 def _warm_up() -> None:
     """Compile or load the usual kernels, and import the plots, before a slider needs them."""
-    for example in ("job-search", "giving"):
+    for example in ("heating", "job-search"):
         solution = pb.solve(pb.load(f"example:{example}"), progress=False)
-        str(pb.advise(solution))
-    for name in ("map", "history", "entanglement"):
-        views.draw(solution, {"name": name, "seed": 0}, lambda _: None)
-    str(pb.advise(pb.load("example:giving-six"), progress=False))
+        pb.advise(solution, progress=False)
+    views.VIEWS["timeline"].draw(views.Order(solution, {}, False, lambda _: None))
     # Figures make garbage, and each full collection would pause to visit all of numba's objects.
     gc.collect()
     gc.freeze()

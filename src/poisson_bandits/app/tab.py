@@ -1,44 +1,44 @@
-"""The server's side of one browser tab. The page holds the form, and sends it with each request."""
+"""The server's side of one browser tab. The page holds the sheet, and sends it each time."""
 
 import asyncio
+import dataclasses
 import functools
 import json
 import logging
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from shiny import Inputs, Session, reactive
 
 import poisson_bandits as pb
-from poisson_bandits.app import views
-from poisson_bandits.app.form import Form, numbers, read_form, read_upload, to_form
+from poisson_bandits.advice.advice import advised
+from poisson_bandits.advice.changes import nearest
+from poisson_bandits.app import opening, sheet, views, words
 from poisson_bandits.app.jobs import Jobs
-from poisson_bandits.model.text import with_error
 from poisson_bandits.progress import Report
-from poisson_bandits.views.text import advice as text
-from poisson_bandits.views.text.phrases import per
 
 Message = dict[str, Any]
 Send = Callable[[str, Message], Coroutine[Any, Any, None]]
 
 _MOST_PICTURES = 20
-
-
-@dataclass
-class _Study:
-    """What is known of the latest problem, so that a change of view does not solve it again."""
-
-    problem: pb.Problem
-    solving: asyncio.Task[tuple[pb.Solution, Message]]
-    pictures: dict[str, Message] = field(default_factory=dict)
+_PAUSE = 0.05  # seconds before the reasons, in which a slider that is still moving supersedes them
+_FROM_THE_SOLUTION: dict[str, Callable[[pb.Solution, Report], Any]] = {
+    "answer": lambda solution, _: views.answer(solution),
+    "advice": lambda solution, _: advised(solution, (), None),
+    "changes": lambda solution, progress: nearest(solution, None, progress),
+    "sensitivity": lambda solution, progress: pb.sensitivity(solution, progress=progress),
+}
 
 
 class Tab:
     def __init__(self, send: Send) -> None:
         self.jobs = Jobs()
         self._send = send
-        self._study: _Study | None = None
+        # What is known of the latest problem, so that a change of view does not solve it again.
+        self._problem: pb.Problem | None = None
+        self._results: dict[str, asyncio.Task[Any]] = {}
+        self._pictures: dict[str, views.Drawn] = {}
 
     def begin(self, kind: str, task: Callable[..., Coroutine[Any, Any, None]], *given: Any) -> None:
         """Start a task in the place of the last of its kind, and tell the page if it fails."""
@@ -51,61 +51,114 @@ class Tab:
 
         self.jobs.start(kind, guarded())
 
-    async def open_example(self, name: str) -> None:
-        problem = pb.load(f"example:{name}")
-        await self._send("form", {"form": to_form(problem), "example": name})
+    async def open(self, source: Callable[..., opening.Opened], *given: object) -> None:
+        opened, said = await asyncio.to_thread(source, *given)
+        await self._send("opened", {"sheet": vars(opened), "said": said})
 
-    async def open_upload(self, file: Message, form: Form) -> None:
-        problem, said = await asyncio.to_thread(read_upload, file["datapath"], file["name"], form)
-        await self._send("form", {"form": to_form(problem), "said": said})
+    async def paste(self, request: Message) -> None:
+        found = await asyncio.to_thread(opening.from_paste, request["text"])
+        pasted = {"lines": found} if isinstance(found, list) else {"sheet": vars(found)}
+        await self._send("pasted", {**pasted, "place": request["place"]})
 
     async def answer(self, request: Message) -> None:
-        """Send what the form means, then the advice, and then the one picture that is in view."""
+        """Send what the sheet means, the headline, the view, and the reasons, each when ready."""
 
         async def reply(kind: str, message: Message) -> None:
             await self._send(kind, message | {"request": request["number"]})
 
         try:
-            problem = await asyncio.to_thread(read_form, request["form"])
-            fitting, view = views.fitting(problem), request["view"]
-            view = view if view["name"] in fitting else view | {"name": "timeline"}
-            read = {"numbers": numbers(problem), "note": problem.note}
-            await reply("read", read | {"views": fitting, "view": view["name"]})
-            # The page shows the note once, and not under each plot too.
-            study = self._study_of(problem.replace({"note": None}))
-            solution, advice = await asyncio.shield(study.solving)
+            reading = await asyncio.to_thread(sheet.read, request["scenario"])
+            self._turn_to(reading.problem)
+            if reading.problem is None:
+                waiting = "Mend what is marked above" if reading.marks else "Fill in the table"
+                await reply("read", reading.for_the_page() | {"waiting": f"{waiting}."})
+            else:
+                await self._explore(reading, reading.problem, request["view"], reply)
         except Exception as error:
-            self._study = None
-            self.jobs.cancel("solve")
+            self._turn_to(None)
             await reply("refusal", {"text": _explain(error)})
-            return
-        await reply("advice", advice)
+
+    async def report(self, request: Message) -> None:
+        def write(progress: Report) -> str:
+            if (problem := sheet.read(request["scenario"]).problem) is None:
+                raise pb.InputError("A report needs a table with nothing left to mend.")
+            return pb.report(problem, progress=progress)
+
         try:
-            picture = await self._picture(study, solution, view)
+            made = {"text": await self._run("report", write)}
         except Exception as error:
-            picture = {"fault": _explain(error)}
-        await reply("picture", picture)
+            made = {"fault": _explain(error)}
+        await self._send("report", made | {key: request[key] for key in ("ticket", "name")})
 
-    async def download(self, request: Message) -> None:
-        problem = await asyncio.to_thread(read_form, request["form"])
-        if request["name"] == "report.html":
-            text = await self._run("report", lambda progress: pb.report(problem, progress=progress))
-        else:
-            text = pb.to_toml(problem)
-        await self._send("file", {"name": request["name"], "text": text})
+    async def _explore(
+        self, reading: sheet.Reading, problem: pb.Problem, wanted: Message, reply: Send
+    ) -> None:
+        unfit = {name: why for name, view in views.VIEWS.items() if (why := view.unfit(problem))}
+        name = wanted["name"] or next(name for name in views.VIEWS if name not in unfit)
+        shown = {"html": views.what_was_read(reading, problem), "view": name, "unfit": [*unfit]}
+        await reply("read", reading.for_the_page() | shown)
 
-    def _study_of(self, problem: pb.Problem) -> _Study:
-        if self._study is None or self._study.problem != problem:
-            solving = self._run("answer", functools.partial(_solve, problem))
-            self._study = _Study(problem, self.jobs.start("solve", solving))
-        return self._study
+        alone = await self._result("answer")
+        is_game = name in views.GAMES and name not in unfit
+        if not is_game:
+            await reply("answer", alone)
+        try:
+            drawn = views.Drawn(views.render("message", unfit.get(name), "remark"))
+            drawn = drawn if name in unfit else await self._picture(name, wanted, reading, problem)
+        except Exception as error:
+            drawn = views.Drawn(views.render("message", _explain(error), "fault"))
+        if is_game:
+            await reply("answer", drawn.answer or {"headline": "", "value": ""})
+        await reply("picture", {"view": name, "html": drawn.html})
+        if is_game:
+            await reply("reasons", {"html": "", "whole": True})
+            return
 
-    async def _picture(self, study: _Study, solution: pb.Solution, view: Message) -> Message:
-        key, kept = json.dumps(view), study.pictures
-        if key not in kept:
+        await asyncio.sleep(_PAUSE)
+        advice = await self._result("advice")
+        if "changes" not in self._results or not self._results["changes"].done():
+            html = await asyncio.to_thread(views.reasons, advice)
+            await reply("reasons", {"html": html, "whole": False})
+        advice = dataclasses.replace(advice, changes=await self._result("changes"))
+        html = await asyncio.to_thread(views.reasons, advice)
+        await reply("reasons", {"html": html, "whole": True})
+
+    def _turn_to(self, problem: pb.Problem | None) -> None:
+        def identity(given: pb.Problem | None) -> object:
+            return given and (given, given.money_unit, given.quoted)
+
+        if problem is None or identity(problem) != identity(self._problem):
+            for kind in self._results:
+                self.jobs.cancel(f"finding {kind}")
+            self._problem, self._results, self._pictures = problem, {}, {}
+
+    async def _result(self, kind: str) -> Any:
+        """Its work goes on if the view changes, and stops if the problem does."""
+        problem = self._problem
+        assert problem
+
+        async def find() -> Any:
+            if kind == "solution":
+                return await self._run(kind, lambda progress: pb.solve(problem, progress=progress))
+            work = functools.partial(_FROM_THE_SOLUTION[kind], await self._result("solution"))
+            return await self._run(kind, work)
+
+        if kind not in self._results:
+            self._results[kind] = self.jobs.start(f"finding {kind}", find())
+        return await asyncio.shield(self._results[kind])
+
+    async def _picture(
+        self, name: str, wanted: Message, reading: sheet.Reading, problem: pb.Problem
+    ) -> views.Drawn:
+        view, kept = views.VIEWS[name], self._pictures
+        options = {key: wanted["options"][key] for key in view.options}
+        if "observer" in options:
+            options["observer"] = reading.rewards(options["observer"])
+        if (key := json.dumps([name, options, wanted["narrow"]])) not in kept:
             if len(kept) >= _MOST_PICTURES:
                 del kept[next(iter(kept))]
-            kept[key] = await self._run("answer", functools.partial(views.draw, solution, view))
+            given = await self._result(view.needs(problem)), options, wanted["narrow"]
+            kept[key] = await self._run("view", lambda tell: view.draw(views.Order(*given, tell)))
         return kept[key]
 
     async def _run(self, kind: str, work: Callable[[Report], Any]) -> Any:
@@ -114,53 +167,52 @@ class Tab:
         )
 
 
-def connect(inputs: Inputs, session: Session, first: pb.Problem) -> None:
+def connect(inputs: Inputs, session: Session, first: opening.Opened | None) -> None:
     """Route a new page's events to a tab of its own."""
     tab = Tab(session.send_custom_message)
     session.on_ended(tab.jobs.close)
 
     @reactive.effect
     async def _greet() -> None:
-        await session.send_custom_message("examples", dict(pb.examples()))
-        await session.send_custom_message("form", {"form": to_form(first)})
+        listed = [{"name": k, "label": v.label, "about": v.about} for k, v in views.VIEWS.items()]
+        welcome: Message = {
+            "columns": [offer._asdict() for offer in words.columns()],
+            "settings": [offer._asdict() for offer in words.SETTINGS],
+            "views": listed,
+            "starts": opening.starts(),
+            "first": first and vars(first.sheet),
+            "said": first and first.said,
+        }
+        await session.send_custom_message("welcome", welcome)
 
     @reactive.effect
     def _request() -> None:
-        tab.begin("answer", tab.answer, inputs.request())
+        tab.begin("answer", tab.answer, json.loads(inputs.request()))
 
     @reactive.effect
-    def _example() -> None:
-        tab.begin("open", tab.open_example, inputs.example())
+    def _start() -> None:
+        tab.begin("open", tab.open, opening.from_start, json.loads(inputs.start()))
 
     @reactive.effect
     @reactive.event(inputs.upload)
     def _upload() -> None:
-        tab.begin("open", tab.open_upload, inputs.upload()[0], inputs.request()["form"])
+        file = inputs.upload()[0]
+        tab.begin("open", tab.open, opening.from_upload, Path(file["datapath"]), file["name"])
 
     @reactive.effect
-    def _download() -> None:
-        request = inputs.download()
-        tab.begin(request["name"], tab.download, request)
+    def _paste() -> None:
+        tab.begin("paste", tab.paste, json.loads(inputs.paste()))
 
-
-def _solve(problem: pb.Problem, progress: Report) -> tuple[pb.Solution, Message]:
-    solution = pb.solve(problem, progress=progress)
-    progress(1.0)
-    advice = pb.advise(solution, progress=progress)
-    sections = text.summary(advice) | text.detail(advice)
-    headline, *later = sections["plan"].sentences
-    sections["plan"] = sections["plan"]._replace(title="The plan", sentences=later)
-    del sections["inputs"]  # the form shows them
-    value = f"{with_error(solution.value, solution.error)} {per(problem.time_unit)}"
-    return solution, {
-        "headline": headline,
-        "value": value if "±" in value else f"{value}, exact to these digits",
-        "sections": [section._asdict() for section in sections.values() if section.sentences],
-    }
+    @reactive.effect
+    def _report() -> None:
+        if request := json.loads(inputs.report()):
+            tab.begin("report", tab.report, request)
+        else:
+            tab.jobs.cancel("report")
 
 
 def _explain(error: Exception) -> str:
     if isinstance(error, pb.InputError):
-        return str(error)
+        return words.worded(str(error))
     logging.getLogger(__name__).error("The explorer met a fault.", exc_info=error)
     return f"This is a fault in poisson-bandits ({type(error).__name__}). The terminal has more."

@@ -93,6 +93,7 @@ _OF_AN_OPTION = (
         ("chance", "probability"),
         casual=("pos",),
     ),
+    Column("log_odds", "rate", "the logarithm of the odds that it is good", everyday=True),
     Column(
         "needs_proof",
         "word",
@@ -259,7 +260,7 @@ def _beside_the_point(filled: Mapping[str, set[int]]) -> set[str]:
 
 PROJECTS = Layout(
     _OF_AN_OPTION + _OF_A_STUDY,
-    required=("name", "prior|pass_chance", "reward|expected_reward|npv"),
+    required=("name", "prior|pass_chance|log_odds", "reward|expected_reward|npv"),
     most_rows=MAX_PROJECTS * MAX_STUDIES,
     rows_are="options",
     idle=_beside_the_point,

@@ -11,15 +11,14 @@ from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.readers.changes import changed
 from poisson_bandits.readers.dates import Calendar
-from poisson_bandits.readers.entries import toml_entries
 from poisson_bandits.readers.examples import PREFIX, example_path
 from poisson_bandits.readers.files import NO_SHEETS, naming, open_table, read_toml
 from poisson_bandits.readers.layouts import LOG, PROJECTS
 from poisson_bandits.readers.log import read_log
 from poisson_bandits.readers.renaming import Renaming
 from poisson_bandits.readers.replanning import after_log
-from poisson_bandits.readers.rows import table_scenario
-from poisson_bandits.readers.scenario import Scenario, with_running
+from poisson_bandits.readers.rows import table_scenario, toml_scenario
+from poisson_bandits.readers.scenario import with_running
 
 File = str | os.PathLike[str]
 
@@ -87,8 +86,7 @@ class Source:
                 raise InputError(NO_SHEETS)
             else:
                 rename.check()
-                document = read_toml(file)
-                scenario = Scenario(toml_entries(document), document, settings)
+                scenario = toml_scenario(read_toml(file), settings)
         title = "".join(filter(str.isprintable, file.stem)).strip()
         self._scenario = replace(scenario, own={"title": title, **scenario.own})
 

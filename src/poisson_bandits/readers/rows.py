@@ -3,13 +3,14 @@
 import datetime
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from poisson_bandits.model.checks import InputError, has_control_codes
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.readers.entries import table_entries
+from poisson_bandits.readers.entries import table_entries, toml_entries
 from poisson_bandits.readers.faults import Faults
 from poisson_bandits.readers.header import Grid, Table, find_table, no_header
 from poisson_bandits.readers.headings import Stack, title_of
@@ -54,6 +55,26 @@ def from_grid(
         raise no_header([lines], PROJECTS)
     rename.check()
     return table_scenario(table, separator, settings).reading.problem
+
+
+def toml_scenario(document: Mapping[str, Any], settings: Mapping[str, Any]) -> Scenario:
+    """Its projects may be a ``table``: a list of rows, which are read as those of a CSV file."""
+    own = dict(document)
+    lines = own.pop("table", None)
+    entries = toml_entries(own)
+    if lines is None:
+        return Scenario(entries, own, settings)
+    if entries:
+        raise InputError("There is a table, and [[projects]] too. Keep one of them.")
+    if not isinstance(lines, list) or not all(
+        isinstance(line, list) and all(isinstance(x, str | int | float) for x in line)
+        for line in lines
+    ):
+        raise InputError('Give the table as rows of cells, like [["name", "prior"], ["A", "35%"]].')
+    if (table := find_table(lines, PROJECTS)) is None:
+        raise no_header([lines], PROJECTS)
+    scenario = table_scenario(table, ",", settings)
+    return replace(scenario, own={**scenario.own, **own})
 
 
 def table_scenario(table: Table, separator: str, settings: Mapping[str, Any]) -> Scenario:

@@ -1,4 +1,4 @@
-// Text only ever enters the page as text nodes, so a name cannot become markup.
+// What is typed enters the page as text nodes, so a name cannot become markup.
 export function make(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
@@ -10,4 +10,19 @@ export const all = (selector) => [...document.querySelectorAll(selector)];
 
 export function say(selector, text) {
   Object.assign(one(selector), { textContent: text ?? "", hidden: !text });
+}
+
+// The second click of a double click would land on whatever has taken the first one's place.
+export const once = (act) => (event) => event.detail > 1 || act(event);
+
+export function remover(what, act) {
+  const label = `Remove ${what}`;
+  return make("button", { className: "remove", title: label, ariaLabel: label, onclick: once(act) }, "×");
+}
+
+// A button with a line of help.
+export function offer({ label, help }, act) {
+  const button = make("button", { className: "offer", onclick: once(act) });
+  button.append(make("b", {}, label), " ", make("span", {}, help));
+  return button;
 }

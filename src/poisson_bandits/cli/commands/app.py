@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 )
 @click.option("--no-browser", is_flag=True, help="Print the address, and do not open it.")
 def command(problem: "Problem", port: int, no_browser: bool) -> None:
-    """Explore a problem in the browser, with sliders.
+    """Type or open a decision in the browser, and explore its answer.
 
-    Without FILE it starts from example:job-search. Only this machine can reach the page.
+    Without FILE it offers a blank table, a file or an example. Only this machine can reach it.
     """
     if importlib.util.find_spec("shiny") is None:
         raise InputError('The explorer needs shiny. Install it: pip install "poisson-bandits[app]"')
@@ -29,16 +29,26 @@ def command(problem: "Problem", port: int, no_browser: bool) -> None:
     import threading
     import webbrowser
 
+    from poisson_bandits.app.opening import from_command
     from poisson_bandits.app.server import listen, serve
 
+    context = click.get_current_context()
+    given = {
+        key: value
+        for key, value in context.params.items()
+        if context.get_parameter_source(key) is click.core.ParameterSource.COMMANDLINE
+        and key not in ("port", "no_browser")
+    }
+    first = from_command(context.params["file"], given, problem) if given else None
     with listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
         address = "http://{}:{}/".format(*listener.getsockname())
         click.echo(f"The explorer is at {address} (Ctrl+C stops it).")
         if not no_browser:  # on a thread, since some browsers' commands do not return
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        serve(problem, listener)
+        serve(first, listener)
     os._exit(0)  # an ordinary exit would wait for solves that nobody will see
 
 
+# Options with no FILE apply to this example.
 _file = next(parameter for parameter in command.params if parameter.name == "file")
 _file.required, _file.default = False, "example:job-search"
