@@ -8,29 +8,30 @@ from typing import NamedTuple
 
 import pytest
 
-# The real command, except that a project named "Endless" is solved until it is told to stop.
+# The real command, except that it works on "Endless" things until it is told to stop.
 SERVER = """
 import threading
 import poisson_bandits as pb
 from poisson_bandits.cli import main
 
-solve = pb.solve
+def endless(work, names):
+    def patched(problem, progress=None, **options):
+        try:
+            while "Endless" in names(problem):
+                progress(0.25)
+                threading.Event().wait(0.01)
+        except Exception:
+            print("stopped", flush=True)
+            raise
+        return work(problem, progress=progress, **options)
+    return patched
 
-def endless(problem, progress=None, **options):
-    try:
-        while "Endless" in problem.names:
-            progress(0.25)
-            threading.Event().wait(0.01)
-    except Exception:
-        print("stopped", flush=True)
-        raise
-    return solve(problem, progress=progress, **options)
-
-pb.solve = endless
+pb.solve = endless(pb.solve, lambda problem: problem.names)
+pb.report = endless(pb.report, lambda problem: [problem.title])
 main(["app", "--no-browser"])
 """
 FLAGS = "--disable-background-networking --disable-component-update --disable-sync --no-first-run"
-PATIENCE = 240  # seconds: a cold compile on a busy machine
+PATIENCE = 60  # seconds: a cold compile on a busy machine
 
 
 class Server(NamedTuple):
@@ -62,14 +63,24 @@ def server():
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("The explorer's browser tests need chromium on PATH.")
+def playwright():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=1000 * PATIENCE)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, playwright):
+    if (path := shutil.which(request.param) or shutil.which(f"{request.param}-esr")) is None:
+        pytest.skip(f"These tests of the explorer need {request.param} on PATH.")
+    # That channel drives an ordinary Firefox, by WebDriver BiDi.
+    own = {"chromium": {"args": FLAGS.split()}, "firefox": {"channel": "moz-firefox"}}
+    with getattr(playwright, request.param).launch(
+        executable_path=path, timeout=1000 * PATIENCE, **own[request.param]
+    ) as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -84,7 +95,7 @@ def open_tab(browser, server):
         page.on("websocket", lambda socket: addresses.append(socket.url))
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(server.address)
-        page.wait_for_selector("body[data-state=ready]")
+        page.wait_for_selector("body[data-state=start]")
         return page
 
     yield opened

@@ -1,200 +1,275 @@
-"""The explorer as its user meets it, in Chromium."""
+"""Whole sittings at the explorer, in each browser. Its answers are compared with the command's."""
 
-from pathlib import Path
-from urllib.parse import unquote
+import base64
+import tomllib
 
-import openpyxl
+import pytest
+from click.testing import CliRunner
 from playwright.sync_api import expect
 
 import poisson_bandits as pb
+from poisson_bandits.cli import main
 from poisson_bandits.model.text import with_error
 
-FIRST = pb.load("example:job-search")
+in_one_browser = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+
+PIPELINE = """\
+Candidate\tNPV if good ($m)\tneeds proof\tstudy\tduration\tstudy cost ($m)\tpass chance
+Drug A\t2,400\tyes\tPhase II\t2 years\t60\t35%
+Drug A\t\t\tPhase III\t3 years\t250\t60%
+<b>Drug</b> $B$\t900\tyes\tPhase III\t18 months\t200\t55%
+"""
+CUT_OFF = """() => [...document.querySelectorAll("html, main *")].filter((e) =>
+    e.clientWidth && e.scrollWidth > e.clientWidth + 2 && !e.closest(".tornado, .ticks")
+    || e.matches("textarea") && e.scrollHeight > e.clientHeight + 2).map((e) => e.outerHTML)"""
+COVERED = """() => {
+    const box = document.activeElement, { x, y, width, height } = box.getBoundingClientRect();
+    return document.elementFromPoint(x + width / 2, y + height / 2) !== box;
+}"""
 
 
 def settle(page, state="ready"):
     page.wait_for_selector(f"body[data-state={state}]")
 
 
-def box(page, key, project=0):
-    return page.locator(f"[data-key={key}]").nth(project)
+def box(page, heading, row):
+    return page.get_by_label(f"{heading}, row {row}", exact=True)
 
 
-def shows(page, problem):
-    solution = pb.solve(problem)
-    settle(page)
-    assert with_error(solution.value, solution.error) in page.inner_text("#value")
-    assert page.inner_text("#headline") == pb.advise(solution).headline
+def setting(page, key):
+    return page.locator(f"[data-key={key}] textarea")
 
 
-def picture(page, view=None):
-    if view:
-        page.click(f"[data-view={view}]")
-    settle(page)
-    page.wait_for_function("() => document.querySelector('#picture').naturalWidth > 0")
-    assert page.is_visible("#picture")
-    return unquote(page.get_attribute("#picture", "src"))
+def table(page):
+    return page.evaluate(
+        """() => [...document.querySelectorAll("#table tbody")].map(
+            (row) => [...row.querySelectorAll("textarea")].map((box) => box.value))"""
+    )
 
 
-def choose(page, example):
-    page.select_option("#examples", example)
-    expect(page.locator("#notice")).to_contain_text(f"example:{example}.")
+def pick(page, menu, label):
+    page.locator(f"{menu} .offer").filter(has=page.get_by_text(label, exact=True)).click()
 
 
-def upload(page, path):
-    page.set_input_files("#upload", path)
-    expect(page.locator("#notice")).to_contain_text(path.name)
+def add(page, kind, label, text):
+    page.click(f"#more-{kind}s summary")
+    pick(page, f"#more-{kind}s", label)
+    page.keyboard.type(text)
 
 
-def download(page, name):
+def start(page, label):
+    if page.is_hidden("#start"):
+        page.click("#new")
+    pick(page, "#start", label)
+    page.wait_for_selector("main")
+
+
+def paste(page, text):
+    page.evaluate(
+        """(text) => document.addEventListener("copy", (event) => {
+            event.clipboardData.setData("text/plain", text);
+            event.preventDefault();
+        }, { once: true })""",
+        text,
+    )
+    page.keyboard.press("Control+c")
+    page.keyboard.press("Control+v")
+
+
+def download(page, button, folder):
     with page.expect_download() as saved:
-        page.click(f"[data-download='{name}']")
-    assert saved.value.suggested_filename == name
-    return Path(saved.value.path()).read_text(encoding="utf-8")
-
-
-def test_sliders_and_boxes_change_the_answer_in_their_own_tab(open_tab):
-    page, other = open_tab(), open_tab()
-    shows(page, FIRST)
-    page.get_by_label("Prior slider").nth(1).fill("0.6")
-    assert box(page, "prior", 1).input_value() == "0.6"
-    box(page, "entanglement").fill("12.345%")
-    box(page, "reward").fill("$98,765.4321")  # far beyond the slider's reach
-    changes = {"Start-up.prior": 0.6, "entanglement": 0.12345, "Firm.reward": 98765.4321}
-    shows(page, FIRST.replace(changes))
-    assert box(page, "reward").input_value() == "$98,765.4321"
-    assert page.get_by_label("Reward if good slider").first.input_value() == "98000"
-    assert download(page, "scenario.toml") == pb.to_toml(FIRST.replace(changes))
-
-    picture(other, "entanglement")
-    shows(other, FIRST)
-
-
-def test_each_view_is_drawn_where_it_fits(page):
-    assert "Years without news" in picture(page)
-    assert "Belief that Firm is good" in picture(page, "map")
-    assert ">Entanglement<" in picture(page, "entanglement")
-    for seed, button in enumerate(["[data-view=history]", "#another"]):
         page.click(button)
-        picture(page)
-        history = pb.simulate(FIRST, paths=1, histories=1, seed=seed).histories[0]
-        assert page.text_content("#account") == str(history)
-    assert page.is_hidden("[data-view=team]") and page.is_hidden("[data-view=agency]")
-
-    choose(page, "agency")
-    problem = pb.load("example:agency")
-    page.click("[data-view=team]")
-    page.fill("#agents", "0")
-    expect(page.locator("#picture-fault")).to_contain_text("agents is 0")
-    page.fill("#agents", "7")
-    assert "Planner" in picture(page)
-    assert page.text_content("#account") == str(pb.solve_team(problem, agents=7))
-    page.click("[data-view=agency]")
-    page.locator(".observer input").first.fill("3")
-    assert "Blocking" in picture(page)
-    game = pb.solve_agency(problem, observer_rewards={"L": 3, "H": 2})
-    assert page.text_content("#account") == str(game)
-    box(page, "entanglement").fill("0.5")
-    assert "without news" in picture(page)
-    assert page.is_hidden("[data-view=agency]")
+    saved.value.save_as(path := folder / saved.value.suggested_filename)
+    return path
 
 
-def test_bad_input_is_explained_and_kept(page):
-    box(page, "prior").fill("35")
+def marked(page, field, words):
     settle(page, "refused")
-    expect(page.locator("#message")).to_be_in_viewport()
-    assert page.inner_text("#message").startswith("Project 1 ('Firm'), prior: '35' is not from 0")
-    assert box(page, "prior").input_value() == "35"
-    page.click("[data-download='scenario.toml']")
-    expect(page.locator("#notice.fault")).to_contain_text("'35' is not from 0")
-    box(page, "prior").fill("35%")
-    shows(page, FIRST.replace({"Firm.prior": 0.35}))
-    assert page.is_hidden("#message")
+    expect(page.locator("[aria-invalid=true]")).to_have_count(1)
+    expect(field).to_have_attribute("aria-invalid", "true")
+    message = page.locator("#form .fault:visible").inner_text()
+    assert words in message and "--" not in message and "_" not in message
 
 
-def test_projects_are_added_and_removed_and_names_stay_text(page):
-    name = "<script>alert(1)</script>$x$"
-    page.click("#add")
-    box(page, "name", 2).fill(name)
-    page.locator(".more summary").last.click()
-    box(page, "bad_time", 2).fill("6 months")
-    page.get_by_role("button", name="Remove").nth(1).click()
-    added = pb.Project(name, prior=0.5, reward=150, good_rate=0.6, bad_rate=2)
-    problem = pb.Problem(
-        [FIRST.projects[0], added], discount_rate=0.2, entanglement=0.5, time_unit="year"
-    )
-    shows(page, problem)
-    assert name in page.inner_text("#headline")
-    assert "&lt;/script&gt;$x$" in picture(page)
-    assert page.locator("body script").count() == 0
-    report = download(page, "report.html")
-    assert "&lt;script&gt;alert(1)" in report and "<script" not in report
-
-
-def test_a_scenario_comes_back_as_it_went_in(page, tmp_path):
-    odd = pb.Project(
-        " two  spaces, 雪",
-        prior=1 / 3,
-        reward=1.234e9,
-        good_rate=1e-5,
-        bad_rate=1.125,
-        bad_reward=-0.1 - 0.2,
-        attention_cost=1.005,
-        needs_proof=True,
-    )
-    problem = pb.Problem(
-        [odd, pb.Project.safe("2024", reward=-12.825)],
-        discount_rate=2 / 7,
-        entanglement=0.123456789,
-        time_unit="round",
-        note='<b>"Mine"</b>',
-    ).after(explored={odd.name: 50})
-    (path := tmp_path / "odd.toml").write_text(pb.to_toml(problem), encoding="utf-8")
-    upload(page, path)
+def view(page, name):
+    page.click(f"[data-view={name}]")
     settle(page)
-    assert page.inner_text("#note") == problem.note
-    assert download(page, "scenario.toml") == path.read_text(encoding="utf-8")
+    return page.inner_text("#picture")
 
 
-def test_a_table_takes_its_discount_from_the_form(page, tmp_path):
-    rows = [("name", "prior", "reward", "verdict time"), ("Old", 1, 5), ("New", "35%", 9, "2 yr")]
-    (bad := tmp_path / "bad.csv").write_text("name,prior,reward\nOld,lots,5\n")
-    upload(page, bad)
-    assert page.inner_text("#notice.fault").startswith("bad.csv: Row 2 ('Old'), column prior")
-    assert box(page, "name").input_value() == "Firm"
-
-    (text := tmp_path / "good.csv").write_text("\n".join(",".join(map(str, r)) for r in rows))
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    book.save(workbook := tmp_path / "good.xlsx")
-    for path, rate in ((text, 0.07), (workbook, 0.11)):
-        box(page, "discount_rate").fill(str(rate))
-        upload(page, path)
-        shows(page, pb.load(path, discount_rate=rate, time_unit="year"))
+def plot(page):
+    page.wait_for_function("() => document.querySelector('#picture img').naturalWidth > 0")
+    return base64.b64decode(page.get_attribute("#picture img", "src").partition(",")[2]).decode()
 
 
-def test_a_long_solve_shows_progress_blocks_nobody_and_is_superseded(open_tab, server):
-    page = open_tab()
-    box(page, "name").fill("Endless")
+def agrees(page, *arguments):
+    """Every sentence that the page says is the command's, and so is the present value."""
+    result = CliRunner().invoke(main, ["solve", *map(str, arguments)])
+    assert result.exit_code == 0, result.output
+    printed = " ".join(result.stdout.split())
+    settle(page)
+    assert page.locator(".fault:visible, [aria-invalid=true]").count() == 0
+    said = page.locator("#headline, #reasons p, #read section p").all_inner_texts()
+    worth = page.inner_text("#value").split()[2].rstrip(".,")
+    assert len(said) > 4 and [s for s in [*said, f"This plan {worth} "] if s not in printed] == []
+
+
+def test_a_newcomer_types_her_own_decision(page, tmp_path):
+    rows = [
+        ["name", "prior", "reward (per year)", "verdict time"],
+        ["Status quo", "100%", "100", ""],
+        ["Big bet", "35%", "300", "18 months"],
+        ["Safe bet", "60%", "180", "6 months"],
+    ]
+    (csv := tmp_path / "mine.csv").write_text("\n".join(map(",".join, rows)))
+    start(page, "By a verdict at an unknown time")
+    for number, row in enumerate(rows[1:], 2):
+        for heading, text in zip(rows[0], row, strict=True):
+            box(page, heading, number).fill(text)
+    marked(page, setting(page, "annual_discount"), "The discount is missing")
+    page.keyboard.press("Tab")
+    setting(page, "annual_discount").press_sequentially("8%")
+    agrees(page, csv, "--annual-discount", "8%")
+    assert "192.644" in page.inner_text("#value")
+    assert "The discount is 8% a year" in page.inner_text("#read")
+
+    # Slips are marked, harm nothing else, and are undone.
+    for heading, text, words in (
+        ("verdict time", "18", "has no unit"),
+        ("name", "Big bet ", "has the name of Row 3"),
+    ):
+        box(page, heading, 4).fill(text)
+        marked(page, box(page, heading, 4), words)
+        page.keyboard.press("Control+z")
+    page.get_by_label("Remove row 3").dblclick()
+    assert table(page) == [*rows[:2], rows[3]]
+    page.reload()
+    settle(page)
+    page.click("#undo")
+    assert table(page) == rows
+    start(page, "job-search")
+    expect(page.locator("#example")).to_contain_text("This is the example job-search")
+    page.click("#undo")
+    assert table(page) == rows and page.is_hidden("#example")
+
+    page.check("#sliders")
+    settle(page)
+    page.get_by_label("verdict time, row 3, slider").press("ArrowRight")
+    page.get_by_label("prior, row 3, slider").press("ArrowLeft")
+    rows[2] = ["Big bet", "34%", "300", "18.5 months"]
+    add(page, "setting", "Title", "My bets")
+    add(page, "setting", "Note", 'From "Q3" \\ on')
+    saved = download(page, "#save", tmp_path)
+    typed = {"annual_discount": "8%", "title": "My bets", "note": 'From "Q3" \\ on', "table": rows}
+    assert (saved.name, tomllib.loads(saved.read_text())) == ("My-bets.toml", typed)
+    start(page, "By news at Poisson rates")
+    page.set_input_files("#upload", saved)
+    expect(page.locator("#notice")).to_have_text("Opened My-bets.toml.")
+    assert table(page) == rows and setting(page, "note").input_value() == typed["note"]
+    agrees(page, saved)
+    assert page.evaluate(CUT_OFF) == []
+
+
+def test_an_analyst_pastes_a_pipeline_and_walks_its_tree(page, server, tmp_path):
+    paste(page, PIPELINE)
+    setting(page, "annual_discount").fill("10%")
+    add(page, "setting", "Run slots", "all")
+    page.click("#add-row")
+    paste(page, (more := "Drug C\t700\tyes\tPhase III\t1 year\t90\t40%\n").replace("\n", "\r\n"))
+    expect(box(page, "pass chance", 5)).to_have_value("40%")
+    settle(page)
+    add(page, "column", "launch cost", "$50m")
+    lines = zip((PIPELINE + more).splitlines(), ["launch cost", "$50m", "", "", ""], strict=True)
+    (tsv := tmp_path / "drugs.tsv").write_text("\n".join(map("\t".join, lines)).replace(",", ""))
+    agrees(page, tsv, "--annual-discount", "10%", "--run-slots", "all")
+
+    solution = pb.solve(pb.load(tsv, annual_discount="10%", run_slots="all"))
+    assert page.inner_text("#headline") in page.inner_text(".trail")
+    node = solution.tree().root
+    for steps in (2, 3):
+        page.locator("#picture .offer").last.click()
+        expect(page.locator(".trail li")).to_have_count(steps)
+        node = node.branches[-1]
+        assert all(name in page.inner_text(".trail li:last-child") for name in node.start)
+    page.locator(".trail button").first.click()
+    expect(page.locator(".trail li")).to_have_count(1)
+    assert page.evaluate(CUT_OFF) == []
+
+    page.set_viewport_size({"width": 320, "height": 560})
+    for name, words in {
+        "timeline": "likeliest result",
+        "moves": "As advised",
+        "outcomes": "You end up running",
+        "break-evens": "What would change today's move",
+        "map": "covers the paper's model",
+    }.items():
+        assert words in view(page, name)
+        assert page.evaluate(CUT_OFF) == []
+    assert "<b>Drug</b> $B$" in page.inner_text("#read")
+    box(page, "Candidate", 3).focus()
+    for key in ["Tab"] * 9 + ["Shift+Tab"] * 9:
+        page.keyboard.press(key)
+        assert not page.evaluate(COVERED)
+
+    add(page, "setting", "Title", "Endless")
+    page.click("#save-report")
+    expect(page.locator("#reporting progress")).to_have_attribute("value", "0.25")
+    page.click("#cancel")
+    assert server.process.stdout.readline() == "stopped\n" and page.is_hidden("#reporting")
+    setting(page, "title").fill("Drugs: 2027/28")
+    report = download(page, "#save-report", tmp_path)
+    assert report.name == "Drugs-2027-28-report.html"
+    assert "<h1>Drugs: 2027/28</h1>" in report.read_text(encoding="utf-8")
+
+
+@in_one_browser
+def test_a_researcher_slides_through_the_views_and_the_games(open_tab, server):
+    page, other = open_tab(), open_tab()
+    start(page, "job-search")
+    agrees(page, "example:job-search")
+    page.get_by_label("prior, row 3, slider").fill("0.6")
+    page.get_by_label("Entanglement, slider").fill("0.33")
+    changes = ("--set", "Start-up.prior=0.6", "--entanglement", "0.33")
+    agrees(page, "example:job-search", *changes)
+    assert "Years without news" in plot(page)
+    view(page, "map")
+    assert "Belief that Firm is good" in plot(page)
+    view(page, "entanglement")
+    assert "Now: 0.33" in plot(page) and "Value (per year)" in plot(page)
+    first = view(page, "history")
+    page.click("#another")
+    expect(page.locator("#picture")).not_to_have_text(first, use_inner_text=True)
+    assert "needs studies with a duration" in view(page, "tree")
+    assert "both uncertain" in view(page, "team")
+
+    # A long solve shows its progress, holds up no other tab, and gives way to the next.
+    box(page, "name", 2).fill("Endless")
     expect(page.locator("#status progress")).to_have_attribute("value", "0.25")
-    assert page.is_visible("#status")
-    shows(open_tab(), FIRST)
-    box(page, "name").fill("Brief")
-    shows(page, FIRST.replace({"Firm.name": "Brief"}))
-    assert page.is_hidden("#status")
+    start(other, "agency")
+    agrees(other, "example:agency")
+    box(page, "name", 2).fill("Brief")
+    expect(page.locator("#headline")).to_contain_text("Brief")
     assert server.process.stdout.readline() == "stopped\n"
 
+    page, problem = other, pb.load("example:agency")
+    view(page, "team")
+    page.fill("#agents", "0")
+    expect(page.locator("#picture .fault")).to_contain_text("whole number")
+    page.fill("#agents", "7")
+    team = pb.solve_team(problem, agents=7)
+    expect(page.locator("#value")).to_contain_text(with_error(team.value, team.error))
+    assert "each of the 7 agents" in page.inner_text("#headline")
 
-def test_two_hundred_projects_can_be_edited_on_a_phone(page, tmp_path):
-    known = [pb.Project.safe(f"Option {k}", reward=k) for k in range(200)]
-    problem = pb.Problem(known, discount_rate=1)
-    (path := tmp_path / "many.toml").write_text(pb.to_toml(problem))
-    page.set_viewport_size({"width": 360, "height": 700})
-    upload(page, path)
-    page.get_by_text("Option 150", exact=True).click()
-    box(page, "reward").fill("500")
-    shows(page, problem.replace({"Option 150.reward": 500}))
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.click("#add")
-    expect(page.locator("#message")).to_contain_text("the limit is 200")
+    view(page, "agency")
+    page.get_by_label("Observer's reward from H").fill("5")
+    expect(page.locator("#headline")).to_contain_text("never explores H")
+    page.get_by_label("Remove row 2").click()
+    page.click("#add-row")
+    paste(page, "Old\t1\t1")
+    expect(page.get_by_label("Observer's reward from Old")).to_have_value("")
+    expect(page.get_by_label("Observer's reward from H")).to_have_value("5")
+    game = pb.solve_agency(problem, observer_rewards={"L": 1, "H": 5})
+    settle(page)
+    assert f"{with_error(game.observer_value, game.error)} per" in page.inner_text("#value")
+    setting(page, "entanglement").fill("0.5")
+    expect(page.locator("#picture")).to_contain_text("needs entanglement 0")

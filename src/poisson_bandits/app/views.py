@@ -31,9 +31,9 @@ from poisson_bandits.views.text.solvers import headline
 from poisson_bandits.views.text.units import present, with_unit
 
 _MAP_SIZE = 300  # about one prior a pixel
-_PHONE_INCHES = 4.4
+_PHONE_INCHES, _LEGEND_LINE_INCHES = 3.4, 0.18
 _MOST_MOVES = 12
-_TREE_DEPTH = 2
+_MOST_BOXES = 12  # two results on, beyond which the tree shows only one
 
 _TEMPLATES = pictures.templates().overlay(
     loader=jinja2.ChoiceLoader(
@@ -108,8 +108,9 @@ def _tree(order: Order) -> Drawn:
         (decisions.cause(b, problem), chance(b.chance / node.chance, 2), decisions.results(b))
         for b in node.branches
     ]
-    onward = pictures.boxes(node, problem, _TREE_DEPTH, first=not path)
-    return Drawn(render("walk", trail, choices, onward, _TREE_DEPTH))
+    depth = 1 if order.narrow or sum(len(b.branches) for b in node.branches) > _MOST_BOXES else 2
+    onward = pictures.boxes(node, problem, depth, first=not path)
+    return Drawn(render("walk", trail, choices, onward, depth))
 
 
 def _timeline(order: Order) -> Drawn:
@@ -215,20 +216,33 @@ def _plot(figure: Figure, title: str, order: Order, text: str = "") -> str:
     for note in figure.findobj(lambda artist: artist.get_gid() == FOOTNOTE):
         note.remove()
     if order.narrow:
-        figure.set_figwidth(_PHONE_INCHES)
+        _for_a_phone(figure)
     drawing = io.BytesIO()
     figure.savefig(drawing, format="svg", metadata={"Date": None})
     return render("plot", base64.b64encode(drawing.getvalue()).decode(), title, [*_reflowed(text)])
 
 
+def _for_a_phone(figure: Figure) -> None:
+    """Narrow, so that the text is not shrunk, and with the legend below."""
+    height = _PHONE_INCHES * 1.2
+    if legend := figure.axes[-1].get_legend():
+        labels = [text.get_text().replace("\n", " ") for text in legend.get_texts()]
+        style: dict[str, Any] = {"loc": "outside lower left", "frameon": False, "fontsize": "small"}
+        figure.legend(legend.legend_handles, labels, **style)  # type: ignore[arg-type]
+        legend.remove()
+        height += _LEGEND_LINE_INCHES * len(labels)
+    figure.set_size_inches(_PHONE_INCHES, height)
+
+
 def _reflowed(text: str) -> Iterator[tuple[bool, Any]]:
     """An account for a terminal as paragraphs and tables, which can wrap. Rows are indented."""
     for paragraph in text.split("\n\n"):
-        for is_table, lines in itertools.groupby(paragraph.splitlines(), lambda s: s[:1] == " "):
-            rows = [re.split(r" {2,}", line.strip()) for line in lines]
-            width = max(map(len, rows))
-            padded = [[first, *[""] * (width - 1 - len(rest)), *rest] for first, *rest in rows]
-            yield is_table, padded if is_table else " ".join(itertools.chain(*rows))
+        for is_table, group in itertools.groupby(paragraph.splitlines(), lambda s: s[:1] == " "):
+            lines = list(group)
+            ink = "".join(map(max, itertools.zip_longest(*lines, fillvalue=" ")))
+            columns = [slice(*cell.span()) for cell in re.finditer(r"\S+(?: {1,2}\S+)*", ink)]
+            rows = [[line[column].strip() for column in columns] for line in lines]
+            yield is_table, rows if is_table else " ".join(lines)
 
 
 def _no_tree(problem: pb.Problem) -> str | None:

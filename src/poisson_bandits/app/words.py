@@ -6,6 +6,7 @@ from typing import NamedTuple
 from poisson_bandits.readers.columns import Column
 from poisson_bandits.readers.headings import MAPPING
 from poisson_bandits.readers.layouts import PROJECTS
+from poisson_bandits.views.text.phrases import capital
 
 
 class Offer(NamedTuple):
@@ -27,10 +28,10 @@ SETTINGS = (
     Offer(
         "entanglement", "Entanglement", "The share of attention tied to what is run. Blank is 0."
     ),
-    Offer("correlations", "Correlations", "Pairs of options that tend to be good together."),
     Offer("time_unit", "Time unit", "The unit of bare times, rates and payoffs, such as year."),
     Offer("money_unit", "Money unit", "The unit of bare amounts, such as $m."),
     Offer("title", "Title", "It heads the report, and names the saved files."),
+    Offer("correlations", "Correlations", "Pairs of options that tend to be good together."),
     Offer("note", "Note", "Printed with the answer, such as the source of the figures."),
 )
 
@@ -68,8 +69,8 @@ _FOR_THE_PAGE = [
 
 
 def help_for(column: Column) -> str:
-    example = _EXAMPLES.get(column.name)
-    return f"{column.meaning[0].upper()}{column.meaning[1:]}{f': {example}' * bool(example)}."
+    example = example_for(column)
+    return f"{capital(column.meaning)}." + f" For example, {example}." * bool(example)
 
 
 def example_for(column: Column) -> str:

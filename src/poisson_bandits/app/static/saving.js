@@ -5,7 +5,7 @@ const LONGEST_NAME = 60;
 
 // The scenario as the server reads it, and as its file holds it.
 export function scenarioOf({ settings, rows }) {
-  const pairs = settings.correlations?.filter((pair) => pair.some((text) => text.trim()));
+  const pairs = settings.correlations?.map((pair) => pair.map((text) => text.trim())).filter((pair) => pair.join(""));
   return { ...settings, ...(pairs && { correlations: pairs }), table: rows };
 }
 

@@ -19,6 +19,7 @@ export class Table {
     this.boxes = sheet.rows.map((row, r) => row.map((text, c) => this.#box(text, r, c)));
     this.lines = this.boxes.map((boxes, r) => this.#line(boxes, r));
     one("#table").replaceChildren(...this.lines);
+    one("#table").style.setProperty("--columns", sheet.rows[0].length);
     one("main").classList.toggle("stacked", sheet.rows[0].length > MOST_BESIDE);
     this.#label();
   }
