@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from typing import NamedTuple
 
 import pytest
@@ -31,7 +32,7 @@ pb.report = endless(pb.report, lambda problem: [problem.title])
 main(["app", "--no-browser"])
 """
 FLAGS = "--disable-background-networking --disable-component-update --disable-sync --no-first-run"
-PATIENCE = 60  # seconds: a cold compile on a busy machine
+PATIENCE = 240  # seconds: a cold compile on a busy machine
 
 
 class Server(NamedTuple):
@@ -71,14 +72,22 @@ def playwright():
         yield driver
 
 
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request, playwright):
+def browser(request, playwright, downloads):
     if (path := shutil.which(request.param) or shutil.which(f"{request.param}-esr")) is None:
         pytest.skip(f"These tests of the explorer need {request.param} on PATH.")
     # That channel drives an ordinary Firefox, by WebDriver BiDi.
     own = {"chromium": {"args": FLAGS.split()}, "firefox": {"channel": "moz-firefox"}}
     with getattr(playwright, request.param).launch(
-        executable_path=path, timeout=1000 * PATIENCE, **own[request.param]
+        executable_path=path,
+        downloads_path=downloads,
+        timeout=1000 * PATIENCE,
+        **own[request.param],
     ) as launched:
         yield launched
 
@@ -102,7 +111,29 @@ def open_tab(browser, server):
     window.close()
     own = (server.address, server.address.replace("http", "ws"), "data:", "blob:")
     assert addresses and [url for url in addresses if not url.startswith(own)] == []
-    assert errors == []
+    # Firefox reports the script of shiny's spinners, which the page's policy keeps out.
+    assert [error for error in errors if "blocked an inline script" not in error.message] == []
+
+
+@pytest.fixture
+def download(page, browser, downloads, tmp_path):
+    """Clicks a button, and gives the file that it saves, which must have that name."""
+
+    def saved(button, name):
+        if browser.browser_type.name == "chromium":
+            with page.expect_download() as started:
+                page.click(button)
+            started.value.save_as(tmp_path / started.value.suggested_filename)
+            return tmp_path / name
+        # Firefox tells its driver nothing of a download that loads no page.
+        page.click(button)
+        path, deadline = downloads / name, time.monotonic() + PATIENCE
+        while not (path.exists() and path.stat().st_size) or any(downloads.glob("*.part")):
+            assert time.monotonic() < deadline
+            page.evaluate("() => new Promise(requestAnimationFrame)")
+        return path
+
+    return saved
 
 
 @pytest.fixture

@@ -76,13 +76,6 @@ def paste(page, text):
     page.keyboard.press("Control+v")
 
 
-def download(page, button, folder):
-    with page.expect_download() as saved:
-        page.click(button)
-    saved.value.save_as(path := folder / saved.value.suggested_filename)
-    return path
-
-
 def marked(page, field, words):
     settle(page, "refused")
     expect(page.locator("[aria-invalid=true]")).to_have_count(1)
@@ -114,7 +107,7 @@ def agrees(page, *arguments):
     assert len(said) > 4 and [s for s in [*said, f"This plan {worth} "] if s not in printed] == []
 
 
-def test_a_newcomer_types_her_own_decision(page, tmp_path):
+def test_a_newcomer_types_her_own_decision(page, download, tmp_path):
     rows = [
         ["name", "prior", "reward (per year)", "verdict time"],
         ["Status quo", "100%", "100", ""],
@@ -159,9 +152,9 @@ def test_a_newcomer_types_her_own_decision(page, tmp_path):
     rows[2] = ["Big bet", "34%", "300", "18.5 months"]
     add(page, "setting", "Title", "My bets")
     add(page, "setting", "Note", 'From "Q3" \\ on')
-    saved = download(page, "#save", tmp_path)
+    saved = download("#save", "My-bets.toml")
     typed = {"annual_discount": "8%", "title": "My bets", "note": 'From "Q3" \\ on', "table": rows}
-    assert (saved.name, tomllib.loads(saved.read_text())) == ("My-bets.toml", typed)
+    assert tomllib.loads(saved.read_text()) == typed
     start(page, "By news at Poisson rates")
     page.set_input_files("#upload", saved)
     expect(page.locator("#notice")).to_have_text("Opened My-bets.toml.")
@@ -170,7 +163,7 @@ def test_a_newcomer_types_her_own_decision(page, tmp_path):
     assert page.evaluate(CUT_OFF) == []
 
 
-def test_an_analyst_pastes_a_pipeline_and_walks_its_tree(page, server, tmp_path):
+def test_an_analyst_pastes_a_pipeline_and_walks_its_tree(page, download, server, tmp_path):
     paste(page, PIPELINE)
     setting(page, "annual_discount").fill("10%")
     add(page, "setting", "Run slots", "all")
@@ -217,8 +210,7 @@ def test_an_analyst_pastes_a_pipeline_and_walks_its_tree(page, server, tmp_path)
     page.click("#cancel")
     assert server.process.stdout.readline() == "stopped\n" and page.is_hidden("#reporting")
     setting(page, "title").fill("Drugs: 2027/28")
-    report = download(page, "#save-report", tmp_path)
-    assert report.name == "Drugs-2027-28-report.html"
+    report = download("#save-report", "Drugs-2027-28-report.html")
     assert "<h1>Drugs: 2027/28</h1>" in report.read_text(encoding="utf-8")
 
 

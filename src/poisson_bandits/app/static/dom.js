@@ -13,7 +13,15 @@ export function say(selector, text) {
 }
 
 // The second click of a double click would land on whatever has taken the first one's place.
-export const once = (act) => (event) => event.detail > 1 || act(event);
+// Not every browser counts clicks across elements, so their times are compared too.
+const DOUBLE_CLICK_MS = 400;
+let last = null;
+export const once = (act) => (event) => {
+  const near = last && Math.hypot(event.x - last.x, event.y - last.y) < 10;
+  const again = event.detail > 1 || (event.detail && near && event.timeStamp - last.timeStamp < DOUBLE_CLICK_MS);
+  last = event;
+  if (!again) act();
+};
 
 export function remover(what, act) {
   const label = `Remove ${what}`;
