@@ -91,8 +91,9 @@ def test_a_faulty_file_opens_to_be_mended_unless_the_page_would_guess(tmp_path):
 
 
 def test_the_commands_options_reach_the_sheet(tmp_path):
-    (path := tmp_path / "mine.csv").write_text(f"{HEADER}\nA,1,1,\nB,35%,5,18 months\n")
-    options = {"annual_discount": "8%"}
+    (path := tmp_path / "mine.csv").write_text("name,Odds,Peak,Wait\nA,1,1,\nB,35%,5,18 months\n")
+    columns = {"Odds": "prior", "Peak": "reward", "Wait": "verdict time"}
+    options = {"annual_discount": "8%", "columns": columns}
     found = opening.from_command(str(path), options, pb.load(path, **options)).sheet
     assert (found.settings["annual_discount"], found.rows[2][3]) == ("8%", "18 months")
     changed = pb.load(path, changes={"B.prior": 0.5}, **options)

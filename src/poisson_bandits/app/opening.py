@@ -27,6 +27,7 @@ from poisson_bandits.readers.layouts import PROJECTS, STUDY_COLUMNS
 from poisson_bandits.readers.quantities import Formatted, as_quantity, plain
 from poisson_bandits.readers.ranges import without_end
 from poisson_bandits.readers.remarks import periods
+from poisson_bandits.readers.renaming import Renaming
 from poisson_bandits.readers.rows import toml_scenario
 from poisson_bandits.readers.settings import DISCOUNTS
 
@@ -95,10 +96,7 @@ def from_command(file: str, options: Mapping[str, Any], problem: pb.Problem) -> 
     name = file.removeprefix(PREFIX)
     path = example_path(name) if file.startswith(PREFIX) else Path(file)
     settings = {entry.key: options[entry.key] for entry in SETTINGS if entry.key in options}
-    try:
-        written = list(_as_written(path, path.stem, options.get("sheet")))
-    except pb.InputError:  # its headings are known only through --column
-        written = []
+    written = _as_written(path, path.stem, options)
     sheet, said = _faithful((_with(sheet, settings) for sheet in written), problem)
     if file.startswith(PREFIX):
         sheet = replace(sheet, example=f"This is the example {name}. {_summary(name)}")
@@ -110,7 +108,7 @@ def from_upload(path: Path, name: str) -> Opened:
     is_toml = path.suffix.lower() == ".toml"
     supplied: dict[str, Any] = {} if is_toml else _ANY_DISCOUNT
     with naming(name):
-        sheets = list(_as_written(path, Path(name).stem, None))
+        sheets = list(_as_written(path, Path(name).stem, {}))
         try:
             problem = pb.load(path, **supplied)
         except pb.InputError as error:
@@ -126,7 +124,7 @@ def from_upload(path: Path, name: str) -> Opened:
                 "The page cannot show this table as it is laid out. Give it one row of headings, "
                 "with the units in brackets, and write all its numbers in one style."
             )
-    return Opened(sheets[0], f"Opened {name}. A table has no settings, so give the discount.")
+    return Opened(sheets[0], f"Opened {name}.")
 
 
 def from_paste(text: str) -> Sheet | list[list[str]]:
@@ -157,10 +155,11 @@ def _with(sheet: Sheet, settings: Mapping[str, str]) -> Sheet:
     return _sheet(own | dict(settings), sheet.rows)
 
 
-def _as_written(path: Path, title: str, worksheet: str | None) -> Iterator[Sheet]:
+def _as_written(path: Path, title: str, options: Mapping[str, Any]) -> Iterator[Sheet]:
     title = "".join(filter(str.isprintable, title)).strip()
     if path.suffix.lower() != ".toml":
-        yield _from_table(open_table(path, PROJECTS, worksheet)[0], title)
+        rename = Renaming(options.get("columns"))
+        yield _from_table(open_table(path, PROJECTS, options.get("sheet"), rename)[0], title)
         return
     document = read_toml(path)
     if "table" not in document:

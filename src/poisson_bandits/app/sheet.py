@@ -17,16 +17,12 @@ from poisson_bandits.readers.quantities import as_quantity
 from poisson_bandits.readers.rows import toml_scenario
 from poisson_bandits.readers.scenario import Scenario
 from poisson_bandits.readers.settings import DISCOUNTS
-from poisson_bandits.readers.values import FLAGS
+from poisson_bandits.readers.values import FLAGS, SHARES
 from poisson_bandits.views.pictures import round_step
 
 Document = Mapping[str, Any]
 
 _NUMBER = re.compile(r"-?[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[eE][-+]?[0-9]+)?")
-_SHARES = (
-    *("prior", "pass_if_good", "pass_if_bad", "specificity", "pass_chance", "entanglement"),
-    "correlation",
-)
 _POSITIVE = (*DISCOUNTS, "horizon", "duration", "verdict_time", "good_time", "bad_time")
 _SLIDING = (*DISCOUNTS, "entanglement", "horizon")
 _STEPS = 100
@@ -129,7 +125,7 @@ def dial(cell: Cell, text: str) -> Dial | None:
     """None unless the text is one number, with any unit."""
     if not as_quantity(text) or not (number := _NUMBER.search(text)):
         return None
-    share, commas = cell.field in _SHARES, "," in number[0]
+    share, commas = cell.field in (*SHARES, "correlation"), "," in number[0]
     mark = ("," if commas else ".") if share else cell.decimal_mark or ("," if commas else ".")
     if not (found := as_quantity(number[0], mark)):
         return None

@@ -70,7 +70,7 @@ class Tab:
             reading = await asyncio.to_thread(sheet.read, request["scenario"])
             self._turn_to(reading.problem)
             if reading.problem is None:
-                waiting = "Mend what is marked above" if reading.marks else "Fill in the table"
+                waiting = "Mend what is marked" if reading.marks else "Fill in the table"
                 await reply("read", reading.for_the_page() | {"waiting": f"{waiting}."})
             else:
                 await self._explore(reading, reading.problem, request["view"], reply)
@@ -103,8 +103,10 @@ class Tab:
         if not is_game:
             await reply("answer", alone)
         try:
-            drawn = views.Drawn(views.render("message", unfit.get(name), "remark"))
-            drawn = drawn if name in unfit else await self._picture(name, wanted, reading, problem)
+            if name in unfit:
+                drawn = views.Drawn(views.render("message", unfit[name], "remark"))
+            else:
+                drawn = await self._picture(name, wanted, reading, problem)
         except Exception as error:
             drawn = views.Drawn(views.render("message", _explain(error), "fault"))
         if is_game:

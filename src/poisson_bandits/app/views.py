@@ -165,7 +165,7 @@ def _entanglement(order: Order) -> Drawn:
     figure = pb.plot_sweep(swept)
     unit = plain(" ".join(filter(None, [problem.money_unit, per(problem.time_unit)])), 40)
     ax = figure.axes[0]
-    ax.set(xlabel="Entanglement (share of attention tied to what is run)", ylabel=f"Value ({unit})")
+    ax.set(xlabel="Entanglement (share of attention)", ylabel=f"Value ({unit})")
     ax.axvline(now, **GUIDE)
     ax.legend(handles=ax.plot(now, solution.value, "o", color=INK, label=f"Now: {shown(now)}"))
     return Drawn(_plot(figure, "The value at each level of entanglement", order))
@@ -225,7 +225,7 @@ def _plot(figure: Figure, title: str, order: Order, text: str = "") -> str:
 def _for_a_phone(figure: Figure) -> None:
     """Narrow, so that the text is not shrunk, and with the legend below."""
     height = _PHONE_INCHES * 1.2
-    if legend := figure.axes[-1].get_legend():
+    for legend in filter(None, [ax.get_legend() for ax in figure.axes]):
         labels = [text.get_text().replace("\n", " ") for text in legend.get_texts()]
         style: dict[str, Any] = {"loc": "outside lower left", "frameon": False, "fontsize": "small"}
         figure.legend(legend.legend_handles, labels, **style)  # type: ignore[arg-type]

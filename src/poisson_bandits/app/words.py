@@ -78,7 +78,8 @@ def example_for(column: Column) -> str:
 
 
 def columns() -> list[Offer]:
-    return [Offer(key, _SPOKEN[key], help_for(_COLUMNS[key])) for key in _EXAMPLES]
+    labels = _SPOKEN | {"npv": "NPV if good", "bad_npv": "NPV if bad"}
+    return [Offer(key, labels[key], help_for(_COLUMNS[key])) for key in _EXAMPLES]
 
 
 def worded(message: str) -> str:

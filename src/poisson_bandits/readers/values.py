@@ -20,7 +20,7 @@ from poisson_bandits.readers.units import convert
 FLAGS = ("needs_proof", "running", "pilot")
 SLOTS = ("run_slots", "study_slots")
 ALL = ("all", "unlimited", *NEVER[1:])
-_SHARES = ("prior", "pass_if_good", "pass_if_bad", "specificity", "pass_chance", "entanglement")
+SHARES = ("prior", "pass_if_good", "pass_if_bad", "specificity", "pass_chance", "entanglement")
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Units:
             return cell.flag()
         if field in SLOTS:
             return _slots(cell)
-        if field in _SHARES or field == "correlation":
+        if field in SHARES or field == "correlation":
             return cell.share(low=-(field == "correlation"))
         if field in RATES:
             return self.clock.rate(cell)

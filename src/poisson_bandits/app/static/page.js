@@ -45,6 +45,7 @@ function open(opened) {
   history.record(opened);
   views.reset();
   for (const part of all("#headline, #value, #read, #picture, #reasons")) part.replaceChildren();
+  for (const menu of all("details")) menu.open = false;
   show();
 }
 

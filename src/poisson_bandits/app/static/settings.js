@@ -12,7 +12,7 @@ export class Settings {
   show(sheet) {
     this.sheet = sheet;
     this.parts = new Map(Object.keys(sheet.settings).map((key) => [key, this.#part(key)]));
-    one("#settings").replaceChildren(...[...this.parts.values()].map(({ element }) => element));
+    one("#settings").replaceChildren(...[...this.parts.values()].flatMap(({ element, message }) => [element, message]));
     const unused = this.offers.filter(({ key }) => !this.parts.has(key));
     one("#more-settings div").replaceChildren(...unused.map((o) => offer(o, () => this.#add(o.key))));
   }
@@ -61,7 +61,7 @@ export class Settings {
     if (key === "correlations") {
       element.append(make("button", { onclick: once(() => this.#add(key)) }, "Add a pair"));
     }
-    element.append(make("small", {}, help), message);
+    element.append(make("small", {}, help));
     return { element, boxes, message };
   }
 

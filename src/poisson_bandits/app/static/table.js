@@ -3,6 +3,7 @@ import { Box } from "./box.js";
 import { make, offer, once, one, remover } from "./dom.js";
 
 const MOST_BESIDE = 5; // columns that leave room for the answer at their side
+const ABOUT = "A row for each option, and one more for each further study. Rows can be pasted from a spreadsheet.";
 const STEPS = { Enter: 1, ArrowDown: 1, ArrowUp: -1 };
 
 export class Table {
@@ -139,7 +140,7 @@ export class Table {
   }
 
   #help(c) {
-    if (c === undefined) return;
+    if (c === undefined) return one("#help").replaceChildren(ABOUT);
     const help = this.columns[c]?.help ?? "This heading names no known column.";
     one("#help").replaceChildren(make("b", {}, this.sheet.rows[0][c]), " ", help);
   }
