@@ -151,6 +151,7 @@ def test_a_message_marks_its_box_in_the_pages_words(lines, settings, place):
         ("reward", "$1,200 per month", ("$", " per month", ".", 1200, 0, 5000, 50)),
         ("reward", "1,5m", ("", "m", ",", 1.5, 0, 5, 0.05)),
         ("bad reward", "-40", ("", "", ".", -40, -100, 100, 1)),
+        ("study cost", "$0", ("$", "", ".", 0, 0, 2, 0.02)),
         ("prior", "35%", ("", "%", ".", 35, 0, 100, 1)),
         ("prior (%)", "35", ("", "", ".", 35, 0, 100, 1)),
         ("duration", "18 months", ("", " months", ".", 18, 0.5, 50, 0.5)),

@@ -96,6 +96,7 @@ def from_command(file: str, options: Mapping[str, Any], problem: pb.Problem) -> 
     name = file.removeprefix(PREFIX)
     path = example_path(name) if file.startswith(PREFIX) else Path(file)
     settings = {entry.key: options[entry.key] for entry in SETTINGS if entry.key in options}
+    settings["title"] = problem.title or ""
     written = _as_written(path, path.stem, options)
     sheet, said = _faithful((_with(sheet, settings) for sheet in written), problem)
     if file.startswith(PREFIX):

@@ -1,13 +1,13 @@
 """Reading the page's sheet. It is a TOML scenario with a ``table``, and is read as that file is."""
 
-import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from poisson_bandits.app import words
-from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.checks import LARGEST, InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.readers.cells import Cell, typed
 from poisson_bandits.readers.faults import Fault, Faults, FaultyInput
@@ -93,10 +93,15 @@ class Reading:
         for key in _SLIDING:
             text = self.document.get(key, "")
             yield key, dial(typed(text, key, key), text)
+        columns: dict[int, dict[str, tuple[Cell, str]]] = defaultdict(dict)
         for cell in self.scenario.cells if self.scenario else ():
             if cell.row and cell.column and cell.field not in ("name", "group", *FLAGS):
                 row, column = cell.row - 1, cell.column - 1
-                yield f"{row} {column}", dial(cell, self.document["table"][row][column])
+                columns[column][f"{row} {column}"] = cell, self.document["table"][row][column]
+        for boxes in columns.values():
+            numbers = filter(None, (as_quantity(text) for _, text in boxes.values()))
+            usual = max((abs(number.value) for number in numbers), default=0.0)
+            yield from ((box, dial(cell, text, usual)) for box, (cell, text) in boxes.items())
 
 
 def read(document: Document) -> Reading:
@@ -121,8 +126,8 @@ def unheaded(table: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
-def dial(cell: Cell, text: str) -> Dial | None:
-    """None unless the text is one number, with any unit."""
+def dial(cell: Cell, text: str, usual: float = 0.0) -> Dial | None:
+    """None unless the text is one number, with any unit. A zero takes the ``usual`` scale."""
     if not as_quantity(text) or not (number := _NUMBER.search(text)):
         return None
     share, commas = cell.field in (*SHARES, "correlation"), "," in number[0]
@@ -132,13 +137,14 @@ def dial(cell: Cell, text: str) -> Dial | None:
     if share:
         high = 100.0 if "%" in text or cell.whole_percents else 1.0
     else:
-        high = float(f"{round_step(2 * abs(found.value) or 2):.1g}")
+        reach = max(2 * abs(found.value or usual or 1), 1 / LARGEST)
+        high = float(f"{round_step(reach):.1g}")
     step = float(f"{high / _STEPS:.1g}")
     signed = found.value < 0 or cell.field == "correlation"
     signed |= cell.field in ("bad_reward", "bad_npv") and not re.search(r"[-(\N{MINUS SIGN}]", text)
     low = -high if signed else step if cell.field in _POSITIVE else 0.0
     before, after = text[: number.start()], text[number.end() :]
-    return Dial(before, after, mark, found.value, low, high, step) if step > math.ulp(0) else None
+    return Dial(before, after, mark, found.value, low, high, step)
 
 
 def _mark(fault: Fault, document: Document) -> Mark:

@@ -28,6 +28,7 @@ function show() {
   sheet = history.sheet;
   choose(!sheet);
   for (const control of all("#new, #save, #save-report")) control.disabled = !sheet;
+  one("#save-report").disabled ||= closed();
   if (!sheet) return setState("start");
   for (const part of [table, settings, views]) part.show(sheet);
   one("#sliders").checked = sheet.sliders;
