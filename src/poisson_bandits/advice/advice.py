@@ -245,7 +245,7 @@ def _ending(review: Review) -> Ending | None:
     plan, problem = review.plan, review.plan.problem
     if not (last := _followed_to_the_end(review)):
         phase = next(phase for phase in plan if review.date <= phase.end)
-        return Ending(phase.investigate, review.date, phase.run[0], None)
+        return Ending(phase.investigate, review.date, next(iter(phase.run), None), None)
     cost = None
     if not any(problem.project(name).attention_cost for name in last.investigate):
         others = [name for name in problem.names if name not in last.investigate]
