@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -77,10 +78,16 @@ def studies(given: Mapping[str, str], problem: Problem) -> str:
     for project in given:
         by_name[study_name(project, given, problem)].append(project)
     parts = (
-        f"{study or ('the studies' if each[1:] else 'the study')} of {names(each)}"
+        f"{_with_article(study or ('studies' if each[1:] else 'study'))} of {names(each)}"
         for study, each in by_name.items()
     )
     return " and ".join(parts)
+
+
+def _with_article(study: str) -> str:
+    """We say "Phase II" and "study 2", but "the Pilot plant"."""
+    bare = re.search(r"^the |\s([IVX]+|\d+|[A-Z])[ab]?$", study, re.IGNORECASE)
+    return study if bare else f"the {study}"
 
 
 def study_name(project: str, given: Mapping[str, str], problem: Problem) -> str:
