@@ -20,9 +20,13 @@ USUAL_WORK, MOST_WORK = 2e6, 6e7
 
 
 def measure(problem: pb.Problem) -> tuple[float, float, float]:
-    """The true error over the reported one, that over the default tolerance, and the plan's loss."""
+    """The true error over the reported one, that over the tolerance, and the plan's loss."""
     solution, series = pb.solve(problem, threads=1), Series(Blueprint(Frame(problem)))
-    if problem.terms <= pb.model.terms.CLASSIC or not series.drifting:
+    if (
+        problem.terms <= pb.model.terms.CLASSIC
+        or not series.drifting
+        or solution.method != "lattice"
+    ):
         return np.nan, np.nan, np.nan
     used = solution.working.resolution
     share = solution.error / (series.tol * problem.stake)

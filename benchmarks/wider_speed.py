@@ -79,7 +79,8 @@ def main() -> None:
         for title, race in (races | {"The same error": same_error}).items():
             ours, theirs = map(geometric_mean, np.array([*map(race, problems)]).T)
             print(
-                f"| {term} | {title} | {duration(ours)} | {duration(theirs)} | {theirs / ours:.0f}x |"
+                f"| {term} | {title} | {duration(ours)} | {duration(theirs)} "
+                f"| {theirs / ours:.0f}x |"
             )
 
     print(f"\n| Term | Projects | Median | Slowest |\n{'|---' * 4}|")

@@ -36,7 +36,7 @@ class Other(NamedTuple):
         lead: Over the plan's first move, were it held until discounting or news ends the matter.
         project: The one that it brings into the role, or ``IDLE``.
         hazard: The rate of news from what differs between the two moves.
-        team: All that are then in the role, where it has several slots.
+        teams: All that are then run, and all investigated; None for a role that is as planned.
     """
 
     lead: float
@@ -44,7 +44,7 @@ class Other(NamedTuple):
     role: str
     project: int
     hazard: float
-    team: Sequence[int] = ()
+    teams: tuple[Sequence[int] | None, ...] = ()
 
 
 class Optimum(Method, Generic[Look]):

@@ -11,6 +11,7 @@ import numpy as np
 from poisson_bandits.model.checks import InputError, count
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result
+from poisson_bandits.model.terms import CLASSIC, DECISIONS
 from poisson_bandits.policies.plan import Plan
 from poisson_bandits.progress import Progress, tracking
 from poisson_bandits.solvers.method import ToleranceError
@@ -22,6 +23,8 @@ from poisson_bandits.statics.tied_plans import tied_plans
 Parameters = dict[str, Any]
 
 _MOST_REJECTIONS = 10_000
+_NO_MORE_AXES = CLASSIC | DECISIONS - {"horizon", "expires"}
+_LIMITED_BY_OTHERS = ("correlation", "false_")  # a draw that no problem can have is drawn again
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ def find_counterexample(
         ranges: For each parameter ``(low, high)``, a set of choices, or one number. For a problem
             they are named as in ``Problem.replace``, and ``"*.prior"`` stands for the prior of
             each uncertain project. An interval that spans a factor of 10 is drawn from on a log
-            scale, unless it is of a prior or the entanglement.
+            scale, unless it is of a prior, a correlation or the entanglement.
         where: The conjecture's hypothesis. Problems that fail it are not solved or counted.
         cases: The most problems to try.
         seed: The same seed gives the same search.
@@ -114,6 +117,7 @@ class _Space:
         where: Callable[[Problem], bool] | None,
     ) -> None:
         self._problem, self._where = problem, where
+        self._refusal: InputError | None = None
         self.ranges = checked_ranges(ranges)
         if isinstance(problem, Problem):
             self.ranges = _spelled_out(self.ranges, problem)
@@ -121,9 +125,16 @@ class _Space:
             raise InputError(f"problem is {problem!r}. Give a Problem, or a function to make one.")
 
     def at(self, parameters: Parameters) -> Problem | None:
-        """The problem with those parameters, if it meets the hypothesis."""
+        """The problem with those parameters, if there is one and it meets the hypothesis."""
         given = self._problem
-        made = given.replace(parameters) if isinstance(given, Problem) else given(**parameters)
+        try:
+            made = given.replace(parameters) if isinstance(given, Problem) else given(**parameters)
+        except InputError as error:
+            if not any(word in name for name in parameters for word in _LIMITED_BY_OTHERS):
+                raise
+            self._refusal = error
+            return None
+        self._refusal = None
         if not isinstance(made, Problem):
             raise InputError(f"The function given as problem returned {made!r}. Return a Problem.")
         return made if self._where is None or _truth(self._where(made), "where") else None
@@ -133,7 +144,7 @@ class _Space:
             parameters = {name: values.draw(rng) for name, values in self.ranges.items()}
             if problem := self.at(parameters):
                 return parameters, problem
-        raise InputError(
+        raise self._refusal or InputError(
             f"where was false for {_MOST_REJECTIONS:,} problems in a row. Narrow the ranges to "
             "where it holds, or build the condition into a function that makes the problem."
         )
@@ -188,7 +199,8 @@ class _Judge:
         if not solution.error or not problem.stake:
             return solution
         # Each tenfold gain costs 10 times the states with two projects, and 30 with three.
-        for factor in (30, 5, 2) if sum(p.uncertain for p in problem.projects) <= 2 else (5, 2):
+        small = sum(p.uncertain for p in problem.projects) <= 2 and problem.terms <= _NO_MORE_AXES
+        for factor in (30, 5, 2) if small else (5, 2):
             with contextlib.suppress(ToleranceError):
                 return self.solve(problem, solution.error / problem.stake / factor)
         return None

@@ -63,5 +63,5 @@ def _checked(name: str, given: Any) -> Interval | Choices:
     low, high = (number(end, f"An end of the range of {name!r}", _REMEDY) for end in given)
     if low > high:
         raise InputError(f"{field} is {given!r}. Put the lower end first.")
-    is_share = name.endswith(("prior", "entanglement"))
+    is_share = name.endswith(("prior", "entanglement", "correlation"))
     return Interval(low, high, logarithmic=0 < 10 * low <= high and not is_share)

@@ -26,7 +26,9 @@ def tied_plans(solution: Solution) -> Iterator[Plan]:
     if solution.policy.alternates:
         course = tidy(working.picture, course, worth, worth, slack=error).course
     value = worth(course)
-    course = _without_idle_shares(course, lambda simpler: value - worth(simpler) <= error)
+    course = _without_idle_shares(
+        course, 1 - working.picture.entanglement, lambda simpler: value - worth(simpler) <= error
+    )
     phases = [course.rows(rows) for rows in _phases(course)]
     orders = [tuple(range(len(phases)))]
     for order in itertools.islice(orders, _MOST_ORDERS):  # the list grows as ties are found
@@ -45,9 +47,11 @@ def _phases(course: Segments) -> list[slice]:
     return list(itertools.starmap(slice, ends))
 
 
-def _without_idle_shares(course: Segments, as_good: Callable[[Segments], bool]) -> Segments:
+def _without_idle_shares(
+    course: Segments, spare: float, as_good: Callable[[Segments], bool]
+) -> Segments:
     """Where a phase is shared, leave out each project whose share the others could take."""
-    projects = range(course.free.shape[1])
+    projects, most = range(course.free.shape[1]), {"exploit": 1.0, "free": spare}
     for rows, role, z in itertools.product(_phases(course), ("exploit", "free"), projects):
         shares = getattr(course, role).copy()
         part = shares[rows]
@@ -55,6 +59,7 @@ def _without_idle_shares(course: Segments, as_good: Callable[[Segments], bool]) 
             totals = part.sum(axis=1, keepdims=True)
             part[:, z] = 0.0
             part *= totals / part.sum(axis=1, keepdims=True)
-            if as_good(simpler := course._replace(**{role: shares})):
+            possible = part.max() <= most[role] + 1e-12  # with several slots, it may not be
+            if possible and as_good(simpler := course._replace(**{role: shares})):
                 course = simpler
     return course

@@ -108,7 +108,7 @@ def plot_history(history: History, ax: Axes | None = None, *, until: float | Non
 def _times(
     problem: Problem, starts: list[float], last: float, until: float | None, limit: float
 ) -> Floats:
-    """Even times up to a limit at most, with one on each side of every change so that jumps are upright."""
+    """Even times within a limit, with one on each side of every change, for upright jumps."""
     if until is None:
         rates = (max(p.good_rate, p.bad_rate) for p in problem.projects if p.uncertain)
         natural = 3 / (1 / problem.annuity + max(rates, default=0.0))

@@ -152,22 +152,30 @@ class Frame:
             strict=True,
         )
 
-        def stands_in(y: int, z: int) -> bool:
-            ours, theirs = projects[y], projects[z]
-            as_cheap = alone and not theirs.running and ours.launch_cost <= theirs.launch_cost
+        def outdoes(y: int, z: int) -> bool:
             return (
                 (worst[y] >= best[z] or not ends[z])
                 and (worst[y] >= 0 or ends[y] <= ends[z])
                 and (best[z] <= 0 or ends[y] >= ends[z])
-                and (as_cheap or not ours.launch_cost)
-                and ours.runnable
             )
+
+        def stands_in(y: int, z: int) -> bool:
+            ours, theirs = projects[y], projects[z]
+            as_cheap = alone and not theirs.running and ours.launch_cost <= theirs.launch_cost
+            return outdoes(y, z) and (as_cheap or not ours.launch_cost) and ours.runnable
 
         needed = kept | (learnt & self.linked)
         left = [z for z, p in enumerate(projects) if p.runnable or z in learnt]
         for z in [z for z in reversed(left) if z not in needed]:
             idle = not alone and (best[z] <= 0 or not ends[z])
-            if idle or sum(stands_in(y, z) for y in left if y != z) >= problem.run_slots:
+            others = [y for y in left if y != z]
+            # Whatever is running is then better kept.
+            idle |= (
+                alone
+                and any(projects[y].running for y in others)
+                and all(outdoes(y, z) for y in others)
+            )
+            if idle or sum(stands_in(y, z) for y in others) >= problem.run_slots:
                 left.remove(z)
         return left or [0]
 

@@ -143,12 +143,15 @@ class General(Optimum[Moves]):
             tied = gap <= error + fine.noise * hazard / (1 / self.problem.annuity + hazard)
             # What to run is no question if that costs nothing to change, and reveals nothing.
             if tied or role == "investigate" or hazard or any(p.launch_cost for p in changed):
-                yield Other(-gap, tied, role, added[0] if added else -1, hazard, members(theirs))
+                teams = (None if a == b else members(b) for a, b in zip(own, other, strict=True))
+                yield Other(-gap, tied, role, added[0] if added else -1, hazard, tuple(teams))
 
     def spell_on(self, other: Other, planned: Segments) -> Segments:
-        shares = np.zeros_like(planned.free)
-        shares[:, other.team] = 1.0 if other.role == "run" else 1.0 - self.picture.entanglement
-        spell = planned._replace(**{"exploit" if other.role == "run" else "free": shares})
+        spell = planned.rows(list(range(planned.size)))
+        wholes = 1.0, 1.0 - self.picture.entanglement
+        for shares, team, whole in zip(spell[:2], other.teams, wholes, strict=True):
+            if team is not None:
+                shares[:] = whole * np.isin(range(self.picture.size), team)
         if self.picture.projects["stages"][spell.free[0] > 0].any():  # it lasts until the result
             first = spell.rows([0])
             return first._replace(holds=self.picture.time_to_event(self.picture.start(), first))

@@ -68,9 +68,10 @@ class Moves:
         )
 
     def lead_of_waiting(self) -> float:
-        idle = [s for s in self._around(self.chosen._replace(investigate=0)) if not s.investigate]
-        busy = [s for s in self._around(self.chosen) if s.investigate]
-        return self.gap(self._top(idle), self._top(busy)) if busy else math.inf
+        around = [self.chosen, *self.near(self.chosen)]
+        idle = self._top([sets._replace(investigate=0) for sets in around])
+        busy = [sets for sets in around if sets.investigate]
+        return self.gap(idle, self._top(busy)) if busy else math.inf
 
     def best_within(self, shared: Sets) -> Sets:
         ways = (
@@ -88,16 +89,13 @@ class Moves:
         )
 
     def near(self, own: Sets) -> Iterator[Sets]:
-        """The moves that add, drop or swap one project in one role."""
-        for role, bits, most in zip(
-            own._fields, (self._runnable, self._studied), self._slots, strict=True
-        ):
-            part = getattr(own, role)
-            least = role == "run" and most == 1
-            for out in (0, *(1 << z for z in members(part))):
-                for into in (0, *(bit for bit in bits if not part & bit)):
-                    if (out or into) and least <= (part - out + into).bit_count() <= most:
-                        yield own._replace(**{role: part - out + into})
+        """The moves that add, drop or swap one project. After a launch, a study may differ too."""
+        ordered, (run_slots, _) = self._problem.ordered, self._slots
+        for run in _changed(own.run, self._runnable, int(run_slots == 1), run_slots):
+            other = own._replace(run=run)
+            commits = any(ordered[z].launch_cost for z in members(run ^ own.run))
+            yield self._top([other, *self._other_studies(other)]) if commits else other
+        yield from self._other_studies(own)
 
     def gap(self, own: Sets, other: Sets) -> float:
         """By how much a move beats another, if held until discounting or news ends the matter."""
@@ -121,8 +119,16 @@ class Moves:
     def _size(part: int, slots: float) -> int:
         return int(min(part.bit_count(), slots))
 
-    def _around(self, own: Sets) -> list[Sets]:
-        return [own, *self.near(own)]
+    def _other_studies(self, own: Sets) -> Iterator[Sets]:
+        changed = _changed(own.investigate, self._studied, 0, self._problem.study_slots)
+        return (own._replace(investigate=part) for part in changed)
 
     def _top(self, moves: list[Sets]) -> Sets:
         return functools.reduce(lambda a, b: a if self.gap(a, b) >= 0 else b, moves)
+
+
+def _changed(part: int, bits: list[int], least: int, most: float) -> Iterator[int]:
+    for out in (0, *(1 << z for z in members(part))):
+        for into in (0, *(bit for bit in bits if not part & bit)):
+            if (out or into) and least <= (part - out + into).bit_count() <= most:
+                yield part - out + into
