@@ -156,14 +156,15 @@ def test_twins_tie():
     assert not pb.solve(PAIR.replace({"*.launch_cost": 0.2})).ties
 
 
-def test_too_many_projects_get_a_plan_and_bounds():
-    few = PAIR.replace({"*.launch_cost": 0.3, "horizon": 4})
-    shots = [P(f"S{k}", prior=1e-4, reward=16 + k, good_rate=1, bad_rate=0) for k in range(12)]
-    problem = few.adding(*shots)
-    solution, floor = pb.solve(problem, tol=0.5), pb.solve(few)
-    lower, upper = solution.bounds()
-    assert solution.method == "approximate"
-    assert floor.value - 0.1 * problem.stake < lower < floor.value < upper
-    assert solution.plan.first_move == floor.plan.first_move == preview(problem, fine=False).best
-    with pytest.raises(pb.InputError, match="14 uncertain projects"):
+def test_of_too_many_projects_a_preview_heeds_those_that_matter():
+    few = PAIR.replace({"*.launch_cost": 0.3, "run_slots": math.inf, "*.bad_reward": -9})
+    shots = [
+        P(f"S{k}", prior=1e-4, reward=16 + k, bad_reward=-9, good_rate=1, bad_rate=0, launch_cost=1)
+        for k in range(50)
+    ]
+    problem, solution = few.adding(*shots), pb.solve(few)
+    look = preview(problem, fine=False)
+    assert look.best == solution.plan.first_move
+    assert look.value == pytest.approx(solution.value, abs=0.01 * few.stake)
+    with pytest.raises(pb.InputError, match="52 uncertain projects"):
         pb.solve(problem, method="lattice")

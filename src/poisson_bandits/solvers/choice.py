@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.solvers.approximate.method import Approximate
-from poisson_bandits.solvers.approximate.news import Shortlisted
 from poisson_bandits.solvers.approximate.portfolio import DatedPortfolio, NewsPortfolio
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.general.method import General
@@ -26,7 +25,6 @@ METHODS: tuple[type[Method], ...] = (
     Approximate,
     DatedPortfolio,
     NewsPortfolio,
-    Shortlisted,
 )
 
 

@@ -56,7 +56,8 @@ def _checked(name: str, given: Any) -> Interval | Choices:
     if isinstance(given, Set) and given:
         return Choices(sorted(given, key=repr))
     if not isinstance(given, tuple | list):
-        number(given, field, _REMEDY)
+        if not isinstance(given, bool):
+            number(given, field, _REMEDY)
         return Choices([given])
     if len(given) != 2:
         raise InputError(f"{field} is {given!r}. {_REMEDY}")

@@ -16,7 +16,7 @@ import numpy as np
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.state import BAD, GOOD
 from poisson_bandits.model.arrays import Floats, Integers, Records
-from poisson_bandits.model.odds import drift
+from poisson_bandits.model.odds import annuity, drift
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import Project
 
@@ -167,7 +167,8 @@ class Frame:
         needed = kept | (learnt & self.linked)
         left = [z for z, p in enumerate(projects) if p.runnable or z in learnt]
         for z in [z for z in reversed(left) if z not in needed]:
-            idle = not alone and (best[z] <= 0 or not ends[z])
+            price = 0.0 if projects[z].running else projects[z].launch_cost
+            idle = not alone and best[z] * annuity(problem.discount_rate, ends[z]) <= price
             others = [y for y in left if y != z]
             # Whatever is running is then better kept.
             idle |= (

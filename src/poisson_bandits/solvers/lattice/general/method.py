@@ -51,16 +51,10 @@ class General(Optimum[Moves]):
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
         return shortlist.preview(task.problem, fine, keep) if cls.suits(task) else None
 
-    def __init__(
-        self, task: Task, among: Blueprint | None = None, budget: float | None = None
-    ) -> None:
-        """Given a shortlist's blueprint and a budget, it heeds no other news."""
+    def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._series = series = Series(among or Blueprint(Frame(task.problem)), budget)
-        frame = series.blueprint.frame
-        if not among and not series.keeps(
-            series.least_resolution, math.inf if task.insisted else BUDGET
-        ):
+        self._series = series = Series(Blueprint(frame := Frame(task.problem)))
+        if not series.keeps(series.least_resolution, math.inf if task.insisted else BUDGET):
             raise UnsuitedError(
                 f"a lattice over its {len(frame.learnt)} uncertain projects, and the "
                 f"{frame.mode_count:,} sets that can be running, is too large"
@@ -110,16 +104,17 @@ class General(Optimum[Moves]):
         return tidy_policy(self.tables, self.outlook.scores, self.worth, rougher, self.stake)
 
     def bounds(self) -> tuple[float, float]:
-        """The value of the policy, and the two-point lattice. With a date that proves nothing."""
-        series = self._series
-        if not series.drifting:
+        if not self._series.drifting:
             return super().bounds()
-        achieved, upper = policy_value(self.policy, threads=self.threads), self.value + self.error
-        if not series.blueprint.frame.timed:
+        achieved = policy_value(self.policy, threads=self.threads)
+        return achieved.value - achieved.error, self._upper_bound()
+
+    def _upper_bound(self) -> float:
+        """The two-point lattice. With a date that proves nothing, and the estimate stands in."""
+        series, upper = self._series, self.value + self.error
+        if series.drifting and not series.blueprint.frame.timed:
             upper = series.proved_above(self.value, self.tables.resolution, _BOUND_WORK)
-        return achieved.value - achieved.error, min(
-            upper, self.problem.full_information + self.rounding
-        )
+        return min(upper, self.problem.full_information + self.rounding)
 
     @property
     def confidence(self) -> float | None:

@@ -18,21 +18,21 @@ _SCHEDULES = (
     Schedule((4, 6, 8, 11), 11, 2.0, 1.5, 0.15, 3.0, (1.25, 1.7)),
     Schedule((3, 4, 5, 6), 6, 2.0, 1.5, 0.15, 2.0, (1.2, 1.5)),
 )
-MOST_KEPT = 50_000_000  # states with their values and choices: 0.8 GB
+_MOST_KEPT = 50_000_000  # states with their values and choices: 0.8 GB
 _MOST_WORK = 200_000_000  # some seconds
-_MOST_RESOLUTION = 2**15
+_MOST_RESOLUTION, _MOST_MODES = 2**15, 2**13
 
 
 class Series(Lattices):
     convex, kinked, caution = False, True, 1.0
 
-    def __init__(self, blueprint: Blueprint, budget: float | None = None) -> None:
-        self.blueprint, frame, self._budget = blueprint, blueprint.frame, budget or _MOST_WORK
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint, frame = blueprint, blueprint.frame
         self.baseline, self.stake = frame.problem.never_learning, frame.problem.stake
         self.rounding = blueprint.rounding
         self.drifting = blueprint.drifting
         axes = len(frame.learnt) - len(blueprint.dated) + frame.timed
-        self.budgeted = axes >= len(_TOLERANCES) or bool(budget)
+        self.budgeted = axes >= len(_TOLERANCES)
         self.tol = _TOLERANCES[min(axes, len(_TOLERANCES) - 1)]
         self.schedule = _SCHEDULES[min(len(self.drifting), len(_SCHEDULES)) - 1]
 
@@ -52,11 +52,12 @@ class Series(Lattices):
             resolution <= _MOST_RESOLUTION
             and len(frame.learnt) <= MOST_AXES
             and len(frame.players) <= STUDIES
-            and blueprint.work(resolution) <= min(most_states, self._budget)
+            and frame.mode_count <= _MOST_MODES
+            and blueprint.work(resolution) <= min(most_states, _MOST_WORK)
             and blueprint.memory(resolution) <= MOST_IN_MEMORY
         )
 
     def keeps(self, resolution: int, most_work: float = math.inf) -> bool:
         """Whether it fits when it is kept whole."""
         fits = self.fits(resolution, {}, most_work)
-        return fits and math.prod(self.blueprint.states(resolution)) <= MOST_KEPT
+        return fits and math.prod(self.blueprint.states(resolution)) <= _MOST_KEPT

@@ -1,12 +1,12 @@
 """Which few of many projects are most worth learning about, and a quick look among them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.odds import annuity
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.solvers.lattice.general.frame import Frame
 from poisson_bandits.solvers.lattice.general.moves import Moves
-from poisson_bandits.solvers.lattice.general.series import MOST_KEPT, Series
+from poisson_bandits.solvers.lattice.general.series import Series
 from poisson_bandits.solvers.lattice.general.tables import Blueprint, Tables
 
 # The rough and the fine resolution of a preview, by the number of axes that drift.
@@ -15,15 +15,13 @@ _MOST_WORK = 60_000, 1_000_000
 _COARSEST = 5, 8
 _NOISE = 0.5  # of the stake, over the resolution squared
 _TRIAL = 12  # the resolution at which a project is tried alone
+_MOST_COSTLY, _MOST_PLAYERS = (12, 6), 40  # the first with one run slot, and with more
 
 
 def preview(problem: Problem, fine: bool, keep: Sequence[str]) -> Moves:
-    def fits(blueprint: Blueprint) -> bool:
-        return Series(blueprint).keeps(_COARSEST[fine], _MOST_WORK[fine])
-
     blueprint, omitted = Blueprint(Frame(problem)), 0.0
-    if not fits(blueprint):
-        blueprint, omitted = shortlisted(problem, fits, keep)
+    if not _fits(blueprint, fine):
+        blueprint, omitted = _shortlisted(problem, fine, keep)
     drifting = len(blueprint.drifting)
     resolution = _RESOLUTIONS[min(drifting, len(_RESOLUTIONS) - 1)][fine]
     while resolution > _COARSEST[fine] and blueprint.work(resolution) > _MOST_WORK[fine]:
@@ -35,36 +33,47 @@ def preview(problem: Problem, fine: bool, keep: Sequence[str]) -> Moves:
 
 def of_previews(problem: Problem) -> list[str]:
     """The names that previews should keep, if even a rough one cannot have all the projects."""
-
-    def fits(blueprint: Blueprint) -> bool:
-        return Series(blueprint).keeps(_COARSEST[0], _MOST_WORK[0])
-
-    if fits(Blueprint(Frame(problem))):
+    if _fits(Blueprint(Frame(problem)), False):
         return []
-    frame = shortlisted(problem, fits)[0].frame
-    return [problem.ordered[z].name for z in frame.learnt]
+    frame = _shortlisted(problem, False)[0].frame
+    return [p.name for p in frame.projects[: len(frame.learnt)]]
 
 
-def shortlisted(
-    problem: Problem, fits: Callable[[Blueprint], bool], first: Sequence[str] = ()
-) -> tuple[Blueprint, float]:
+def _fits(blueprint: Blueprint, fine: bool) -> bool:
+    return Series(blueprint).keeps(_COARSEST[fine], _MOST_WORK[fine])
+
+
+def _shortlisted(problem: Problem, fine: bool, keep: Sequence[str] = ()) -> tuple[Blueprint, float]:
     """As many projects as fit, by what each gains alone; and the sum of the others' gains."""
-    found = Blueprint(Frame(problem, ()))
-    if not Series(found).keeps(1, MOST_KEPT):
-        raise InputError(
-            f"Beside random news, {len(found.frame.players)} projects with "
-            f"{found.frame.mode_count:,} sets that can be running are too many. Leave out the "
-            "least promising projects, or give fewer run_slots."
-        )
+    problem = _lighter(problem, keep)
     names = [problem.ordered[z].name for z in Frame(problem).learnt]
-    gains = dict.fromkeys(names, 0.0)
+    gains, found = dict.fromkeys(names, 0.0), Blueprint(Frame(problem, ()))
     for name in names:
         if Series(alone := Blueprint(Frame(problem, [name]))).keeps(_TRIAL, _MOST_WORK[1]):
             gains[name] = max(Tables(alone, _TRIAL).value - problem.never_learning, 0.0)
     chosen: list[str] = []
     ranked = sorted(names, key=gains.__getitem__, reverse=True)
-    for name in dict.fromkeys([*(name for name in first if name in gains), *ranked]):
-        if not fits(wider := Blueprint(Frame(problem, [*chosen, name]))):
+    for name in dict.fromkeys([*(name for name in keep if name in gains), *ranked]):
+        if not _fits(wider := Blueprint(Frame(problem, [*chosen, name])), fine):
             break
         found, chosen = wider, [*chosen, name]
     return found, sum(gain for name, gain in gains.items() if name not in chosen)
+
+
+def _lighter(problem: Problem, keep: Sequence[str]) -> Problem:
+    """Without the least promising of very many. Minor launch costs become flows."""
+    ranked = sorted(
+        problem.ordered,
+        key=lambda p: (keep.index(p.name) if p.name in keep else len(keep), -p.expected_reward),
+    )
+    needed = next((p for p in ranked if p.runnable), None)
+    if surplus := [p.name for p in ranked[_MOST_PLAYERS:] if p is not needed]:
+        problem = problem.without(*surplus)
+    changes: dict[str, float] = {}
+    costly = [p for p in ranked if p.launch_cost and p.name not in surplus]
+    for p in costly[_MOST_COSTLY[problem.run_slots > 1] :]:
+        life = annuity(problem.discount_rate, min(p.expires, problem.horizon)) or 1.0
+        flow = 0.0 if p.running else p.launch_cost / life
+        cheaper = {"launch_cost": 0.0, "reward": p.reward - flow, "bad_reward": p.bad_reward - flow}
+        changes |= {f"{p.name}.{field}": value for field, value in cheaper.items()}
+    return problem.replace(changes) if changes else problem
