@@ -27,6 +27,7 @@ from poisson_bandits.model.arrays import Record, Records
 from poisson_bandits.model.odds import expected_payoff
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import Project
+from poisson_bandits.model.terms import PAPER
 from poisson_bandits.model.yardsticks import Ranked, may_run, yardsticks
 
 
@@ -66,9 +67,19 @@ class Contest:
     @property
     def has_costs(self) -> bool:
         """Whether a cost of attention or a need for proof bears on the answer."""
-        return self.entanglement < 1 and any(
-            self.ranked[z].attention_cost or self.ranked[z].needs_proof for z in self.contenders
+        return (
+            self.entanglement < 1
+            and not self.problem.terms <= PAPER
+            and any(
+                self.ranked[z].attention_cost or self.ranked[z].needs_proof for z in self.contenders
+            )
         )
+
+    @cached_property
+    def drifting(self) -> tuple[int, ...]:
+        """The places, among the contenders, of those whose belief moves in silence."""
+        contenders = [self.ranked[z] for z in self.contenders]
+        return tuple([k for k, p in enumerate(contenders) if p.good_rate != p.bad_rate])
 
     @cached_property
     def dynamics(self) -> Dynamics:
@@ -90,7 +101,7 @@ class Contest:
     def among(self, shortlist: Collection[int]) -> Self:
         """The contest in which the other contenders are never learnt about."""
         other = copy(self)
-        for cached in ("picture", "contending"):
+        for cached in ("picture", "contending", "drifting"):
             vars(other).pop(cached, None)
         other._ignore([z for z in self.contenders if z not in shortlist])
         return other
