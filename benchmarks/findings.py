@@ -10,7 +10,7 @@ PAIR = pb.Problem(
     discount_rate=1,
 )
 COMMON = {"*.prior": (0.1, 0.9), "*.reward": (5, 20), "discount_rate": (0.1, 1)}
-RATES = (0.003, 0.1, 0.3, 1, 3, 100)
+RATES = (0.001, 0.03, 0.1, 0.3, 1, 3, 100)
 
 
 def terms(news: str) -> dict[str, dict]:
@@ -21,7 +21,7 @@ def terms(news: str) -> dict[str, dict]:
         "horizon": {"horizon": (1, 10)},
         "expiry": {"A.expires": (1, 10)},
         "two run slots": {"run_slots": 2, "*.bad_reward": (-15, -2)},
-        "inconclusive news": {f"*.false_{news}_rate": (0.1, 1)},
+        "inconclusive news": {f"*.false_{news}_rate": (0.05, 0.25)},
     }
 
 
@@ -55,15 +55,18 @@ def intermediate(solution: pb.Solution) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=100)
-    cases = parser.parse_args().cases
-    for claim, news in itertools.product(
-        (persistence, full_learning, intermediate), ("good", "bad")
-    ):
-        for term, ranges in terms(news).items():
+    claims = {claim.__name__: claim for claim in (persistence, full_learning, intermediate)}
+    parser.add_argument("--claims", nargs="+", choices=claims, default=claims)
+    parser.add_argument("--terms", nargs="+", choices=terms("good"), default=terms("good"))
+    options = parser.parse_args()
+    for claim, news in itertools.product(map(claims.get, options.claims), ("good", "bad")):
+        for term in options.terms:
             if claim is full_learning and term == "expiry":  # what is best then changes with time
                 continue
-            ranges = COMMON | {f"*.{news}_rate": (0.5, 5)} | ranges
-            search = pb.find_counterexample(claim, PAIR, ranges, cases=cases, threads=1)
+            ranges = COMMON | {f"*.{news}_rate": (0.5, 5)} | terms(news)[term]
+            if claim is full_learning:  # plans leave out what is remote, so little may be
+                ranges |= {"discount_rate": (0.01, 0.1)}
+            search = pb.find_counterexample(claim, PAIR, ranges, cases=options.cases, threads=1)
             found = search.parameters or f"{search.passed} passed, {search.undecided} undecided"
             print(f"{claim.__name__}, {news} news, {term}: {found}", flush=True)
 

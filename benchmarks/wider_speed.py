@@ -13,7 +13,7 @@ from poisson_bandits.solvers.lattice.general.frame import Frame
 from poisson_bandits.solvers.lattice.general.tables import Blueprint, Tables
 
 TOL = 1e-4
-LADDER = (4, 6, 8, 12, 16, 22, 32, 46, 64, 90, 128, 182, 256)
+LADDER = (4, 6, 8, 12, 16, 22, 32, 46, 64, 90, 128, 182, 256, 362)
 
 
 def pair(rng: np.random.Generator, term: str) -> pb.Problem:
@@ -43,20 +43,20 @@ def same_chain(problem: pb.Problem, n: int) -> tuple[float, float]:
     return seconds(lambda: on_their_chain(problem, n)), seconds(theirs)
 
 
-def same_error(problem: pb.Problem) -> tuple[float, float]:
+def same_error(problem: pb.Problem, tol: float = TOL) -> tuple[float, float]:
     """QuantEcon gets the first grid that is accurate, as is the next, or else the finest."""
-    truth, accuracy = pb.solve(problem, tol=TOL / 4).value, TOL * problem.stake
+    truth, accuracy = pb.solve(problem, tol=tol / 4).value, tol * problem.stake
     accurate = [
         abs(2 * on_their_chain(problem, n) - on_their_chain(problem, n // 2) - truth) <= accuracy
         for n in LADDER
     ]
     n = next((n for k, n in enumerate(LADDER) if all(accurate[k : k + 2])), LADDER[-1])
     theirs = seconds(lambda: baselines.extrapolated(baselines.quantecon, problem, n, accuracy / 2))
-    return solving(problem), theirs
+    return solving(problem, tol), theirs
 
 
-def solving(problem: pb.Problem) -> float:
-    return seconds(lambda: pb.solve(problem.replace({}), threads=1))
+def solving(problem: pb.Problem, tol: float | None = None) -> float:
+    return seconds(lambda: pb.solve(problem.replace({}), tol=tol, threads=1))
 
 
 def patient(problem: pb.Problem) -> pb.Problem:
@@ -74,9 +74,11 @@ def main() -> None:
 
     print(f"Seed {options.seed}\n\n| Term | Race | Here | QuantEcon | Ratio |\n{'|---' * 5}|")
     races = {f"The same chain, {n} nodes": functools.partial(same_chain, n=n) for n in (64, 256)}
+    for tol in (1e-4, 1e-6):
+        races[f"The same error, {tol:.0e}"] = functools.partial(same_error, tol=tol)
     for term in ("launch", "correlated"):
         problems = [pair(rng, term) for _ in range(options.cases)]
-        for title, race in (races | {"The same error": same_error}).items():
+        for title, race in races.items():
             ours, theirs = map(geometric_mean, np.array([*map(race, problems)]).T)
             print(
                 f"| {term} | {title} | {duration(ours)} | {duration(theirs)} "

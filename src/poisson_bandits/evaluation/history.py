@@ -69,7 +69,12 @@ class History(Result):
         return [
             {
                 "time": event.time,
-                "news": listing([told(name, word) for name, word in event.heard]),
+                "news": listing(
+                    [
+                        told(name, word, not self.problem.project(name).may_mislead(word))
+                        for name, word in event.heard
+                    ]
+                ),
                 "run": listing(event.run),
                 "investigate": listing(event.investigate),
                 **{f"{name}.belief": belief for name, belief in event.beliefs.items()},

@@ -134,6 +134,10 @@ class Project:
         """Whether it is known, and nothing was said of how one would learn about it."""
         return not (self.uncertain or self.good_rate or self.bad_rate)
 
+    def may_mislead(self, news: str) -> bool:
+        """Whether its ``"good"`` or ``"bad"`` news can be false."""
+        return bool({"good": self.false_good_rate, "bad": self.false_bad_rate}.get(news))
+
     @property
     def under_way(self) -> bool:
         """Whether its next study has begun."""

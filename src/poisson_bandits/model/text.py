@@ -50,6 +50,6 @@ def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:
     return "\n".join(indent + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def told(name: str, news: str) -> str:
-    """Such as "A is good" or "A passes"."""
-    return f"{name} {_TOLD[news]}"
+def told(name: str, news: str, conclusive: bool = True) -> str:
+    """Such as "A is good", "A looks good" or "A passes"."""
+    return f"{name} {_TOLD[news] if conclusive else f'looks {news}'}"

@@ -24,7 +24,8 @@ def solve(
         problem: The problem.
         tol: The largest error, as a share of the problem's stake. By default 1e-5 for up to two
             uncertain projects, 1e-4 for three, 1e-3 for four or five and 3e-3 for six. Above
-            that, or where that does not fit, what a fixed budget of work gives.
+            that, or where that does not fit, what a fixed budget of work gives. Under the wider
+            terms, with a date counting as a project: 1e-4 for two, 1e-3 for three, 3e-3 for four.
         method: One of ``"one_safe"``, ``"two_risky"``, ``"gittins"``, ``"lattice"``, ``"tree"`` and
             ``"approximate"``. By default the first that covers the problem.
         threads: By default, one a core. The answer does not depend on it.

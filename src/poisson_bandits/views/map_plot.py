@@ -28,7 +28,7 @@ from poisson_bandits.views.style import (
 )
 
 _NAME_LIMIT = 24
-_PANEL = 3.3  # inches
+_PANEL, _KEY = 3.3, 0.42  # inches
 _BAND: dict[str, Any] = {"facecolor": "none", "edgecolor": INK, "linestyle": "--", "linewidth": 1}
 _WIDTH = 0.01  # of the map's side; narrower ties are only a boundary
 
@@ -67,6 +67,7 @@ def plot_policy_map(result: PolicyMap, ax: Axes | None = None, *, path: bool = T
     if len(panels) == 1:
         legend_beside(panels[0], **legend)
     else:
+        figure.set_figheight(max(figure.get_figheight(), _KEY * len(distinct)))
         figure.legend(loc="outside right upper", frameon=False, fontsize="small", **legend)
     footnote(panels[0], result.problem.note)
     return figure
@@ -81,6 +82,9 @@ def _draw(ax: Axes, result: PolicyMap, pairs: list[tuple[str, str]]) -> list[Art
         for pair, where in result.regions().items()
         if TIE not in pair or _has_width(where)
     }
+    if result.inertia is not None:  # over several panels, kinds of tie would crowd the legend
+        regions = {pair: where for pair, where in regions.items() if TIE not in pair}
+        regions |= {(TIE, TIE): result.tied} if result.tied.any() else {}
     pairs += [pair for pair in regions if pair not in pairs]
     keys: list[Artist] = [
         shade(ax, beliefs, beliefs, regions[pair], _label(*pair), **_style(k, pair))
@@ -118,6 +122,8 @@ def _style(k: int, pair: tuple[str, str]) -> dict[str, Any]:
 
 def _label(run: str, investigate: str) -> str:
     run = run or "nothing"
+    if run == investigate == TIE:
+        return "A tie"
     gap = " " if len(run + investigate) < 8 else "\n"
     running = "A tie on what to run" if run == TIE else f"Run {plain(run, _NAME_LIMIT)}"
     if investigate == TIE:

@@ -37,6 +37,12 @@ _MOST_GUIDES = 12
 _MOST_PHASES = 24
 _PAST_REVIEW = 1.08
 _REMOTE = 7.0  # discount rate times time: a switch after this has under 0.1% of the weight
+_MARKS = {
+    "good": ("Good news", "^", 1),
+    "bad": ("Bad news", "v", 0),
+    "pass": ("A study passes", "P", 1),
+    "fail": ("A study fails", "X", 0),
+}
 
 
 class _Moment(NamedTuple):
@@ -148,9 +154,8 @@ def _timeline(
         else:
             label = _others(others) if name == others[0] else None
             ax.plot(times, beliefs, label=label, color=MUTED.color, linewidth=0.6, zorder=1)
-    for verdict, marker, level in (("good", "^", 1), ("bad", "v", 0)):
+    for verdict, (label, marker, level) in _MARKS.items():
         if when := [time for time, kind in verdicts if kind == verdict]:
-            label = f"{verdict.capitalize()} news"
             ax.plot(when, [level] * len(when), marker, color=INK, label=label, clip_on=False)
     if len(starts) <= _MOST_GUIDES:
         for start in starts[1:]:

@@ -78,7 +78,7 @@ def on_verdicts(advice: Advice) -> Iterator[str]:
         own, event = problem.project(project), f"If {project} proves {verdict}"
         if own.studies:
             event, last = f"If {told(project, verdict)} at {date(plan[-1].end, problem)}", 0.0
-        elif own.false_good_rate if verdict == "good" else own.false_bad_rate:
+        elif own.may_mislead(verdict):
             event = f"If there is {verdict} news of {project}"
         for k, rule in enumerate(rules):
             when = " later" * (k > 0)

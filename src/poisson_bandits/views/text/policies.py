@@ -49,7 +49,8 @@ def _plan(plan: Plan) -> str:
             times = "any" if always else _span(reaction.start, reaction.end, 3)
             times = figure(reaction.start) if reaction.start == reaction.end else times
             moves = (listing(names) or "nothing" for names in (reaction.run, reaction.investigate))
-            rows.append(("" if k else told(name, verdict), times, *moves))
+            event = told(name, verdict, not plan.problem.project(name).may_mislead(verdict))
+            rows.append(("" if k else event, times, *moves))
     return f"{text}\n\nOn the first news\n{table(rows)}"
 
 
