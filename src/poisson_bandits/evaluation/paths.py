@@ -115,8 +115,11 @@ class Simulator:
             if not len(rows):
                 return paths
             segments = policy.act(paths.state.rows(rows))
-            if not policy.compiled:  # it may never hold anything for ever
-                segments.holds[paths.tally["discount"][rows] < policy.negligible] = math.inf
+            if not policy.compiled or policy.negligible > Policy.negligible:
+                # It may never hold anything for ever, and news may never stop.
+                remote = paths.tally["discount"][rows] < policy.negligible
+                segments.holds[remote] = math.inf
+                paths.fates["due"][rows[remote & policy.compiled]] = math.inf
             turn = _Turn(rows, segments, np.arange(len(rows)), policy.alternates)
             rows = rows[advance(turn) != _ENDED]
         raise endless_course()

@@ -25,7 +25,8 @@ from poisson_bandits.policies.steps import Steps, steps_of
 
 _MOST_CHECKS = 5  # of the best scores against the full rival, for each study that is chosen
 _STICKINESS = 2.0  # a study under way gives way only to one that scores this many times more
-_SLIGHT = 1e-7  # of the payoffs' spread; a study that gains less, as of the start, is not made
+_SLIGHT = 1e-5  # of the payoffs' spread; a study that gains less, as of the start, is not made
+_NEGLIGIBLE = 1e-5  # a discount factor; inconclusive news would never end a history
 _DRIFT = 0.5  # in log-odds, after which a drifting belief is looked at again
 _SLOWING = 0.15  # of the time so far; looks need be no closer, since late ones matter less
 
@@ -67,6 +68,8 @@ class GainRule(Policy):
     def __init__(self, dynamics: Dynamics, temper: Temper = Temper(), steps: Steps | None = None):  # noqa: B008
         super().__init__(dynamics)
         self.temper, self.steps = temper, steps or steps_of(dynamics.model)
+        if dynamics.audible.any():
+            self.negligible = _NEGLIGIBLE
         p = dynamics.projects
         spreads = np.where(p["needs_proof"], abs(p["reward"]), p["reward"] - p["bad_reward"])
         self._slight = _SLIGHT * float(np.median(spreads * p["prior"])) * dynamics.problem.annuity
@@ -126,8 +129,8 @@ def _look(
             view.span = annuity(model.discount_rate, project.expires - now)
         view.charge = project.launch_cost * (not standings[z].running) / view.span
         view.flow = payoff - view.charge if laws.may_be_run(project, standings[z]) else -math.inf
-        view.high = view.low = view.flow
-        view.chance, view.wait, view.tied, view.pilot = 1.0, 0.0, 0.0, False
+        view.tied, view.pilot = 0.0, False
+        _forget(view)
         learns = laws.has_study(project, standings[z]) or laws.hears(project, standings[z])
         view.score = 1.0 if learns and project.expires > now * (1 + laws.TOGETHER) else 0.0
 
@@ -158,7 +161,12 @@ def _score(desk: _Desk, standings: Records, whole: float, slight: float) -> floa
     for z in range(len(views)):
         view, project = views[z], model.projects[z]
         rival = outside if min(view.flow, view.flow * view.span / whole) >= inside else inside
-        if not view.score or rival == -math.inf or project.reward <= rival:
+        most = view.good * (project.reward - rival)  # that knowing the truth could add
+        if view.flow > rival:
+            most = view.bad * (rival + view.charge - project.bad_reward)
+        if project.needs_proof and project.stages:
+            most = project.reward - rival
+        if not view.score or rival == -math.inf or most * view.span <= slight:
             view.score = 0.0
             continue
         count = branch_out(model, desk.steps, z, standings[z], view, desk.branches)
@@ -184,6 +192,12 @@ def _expect(desk: _Desk, z: int, standing: Record) -> None:
         view.high = expected_payoff(project, good, bad) / (good + bad) - view.charge
         if view.chance < 1 and view.flow > -math.inf:
             view.low = (view.flow - view.chance * view.high) / (1.0 - view.chance)
+
+
+@formula
+def _forget(view: Record) -> None:
+    """Make it that of one which is not."""
+    view.high, view.low, view.chance, view.wait = view.flow, view.flow, 1.0, 0.0
 
 
 @formula
@@ -248,9 +262,8 @@ def _choose_studies(
         elif slots:
             slots -= 1
         elif views[best].score > bar:
-            dropped = views[weakest]
-            dropped.high = dropped.low = dropped.flow
-            free[weakest], dropped.score, dropped.wait, dropped.chance = 0.0, 0.0, 0.0, 1.0
+            free[weakest] = views[weakest].score = 0.0
+            _forget(views[weakest])
         else:
             return
         free[best] = 1.0 - model.entanglement
@@ -258,59 +271,84 @@ def _choose_studies(
 
 
 @formula
-def _regret(desk: _Desk, z: int) -> float:
+def _as_flow(desk: _Desk, sum_lost: float, wait: float) -> float:
+    """The flow until then that is worth as much as a sum which is lost after a wait."""
+    meanwhile = annuity(desk.model.discount_rate, wait)
+    return sum_lost * (1.0 / meanwhile - desk.model.discount_rate) if wait else 0.0
+
+
+@formula
+def _wasted_launch(desk: _Desk, z: int) -> float:
     """What launching a project now may come to waste, as a flow until that is known."""
-    model, view = desk.model, desk.views[z]
-    wait = find_rival(desk.views, z, 0.0, model.run_slots, desk.rival, desk.room)
-    wasted = own = 0.0
+    view = desk.views[z]
+    wait = find_rival(desk.views, z, 0.0, desk.model.run_slots, desk.rival, desk.room)
+    anyway = with_own = 0.0
     for k in range(LEVELS):
-        level, chance = desk.rival[0, k], desk.rival[1, k]
-        anyway = min(max(level - view.flow, 0.0), view.charge)
-        wasted += chance * anyway
-        own += chance * (
-            view.chance * min(max(level - view.high, 0.0), view.charge)
-            + (1.0 - view.chance) * min(max(level - view.low, 0.0), view.charge)
-            - anyway
-        )
-    regret = 0.0
-    for lost, time in ((wasted, wait), (max(own, 0.0), view.wait)):
-        if time:
-            meanwhile = annuity(model.discount_rate, time)
-            regret += lost * max(view.span - meanwhile, 0.0) / meanwhile
-    return regret
+        level, chance = desk.rival[0, k], desk.rival[1, k] * view.span
+        anyway += chance * min(max(level - view.flow, 0.0), view.charge)
+        with_own += chance * view.chance * min(max(level - view.high, 0.0), view.charge)
+        with_own += chance * (1.0 - view.chance) * min(max(level - view.low, 0.0), view.charge)
+    if view.tied:  # it is tried for the sake of its news, and its low outcome ends the trial
+        anyway = 0.0
+    return _as_flow(desk, anyway, wait) + _as_flow(desk, max(with_own - anyway, 0.0), view.wait)
+
+
+@formula
+def _relaunch(desk: _Desk, z: int, y: int) -> float:
+    """What it may cost to go back to y after stopping it for z, as a flow until then."""
+    new, old, launch = desk.views[z], desk.views[y], desk.model.projects[y].launch_cost
+    falls = (1.0 - new.chance) * min(max(old.flow - new.low, 0.0) * old.span, launch)
+    rises = old.chance * min(max(old.high - new.flow, 0.0) * old.span, launch)
+    outlasts = min(max(old.flow * (old.span - new.span), 0.0), launch * (1 - new.span / old.span))
+    cost = _as_flow(desk, falls, new.wait) + _as_flow(desk, rises, old.wait)
+    return cost + max(outlasts, 0.0) / new.span
+
+
+@kernel
+def _switching_cost(desk: _Desk, z: int, standing: Record, displaced: int) -> float:
+    view, tied = desk.views[z], desk.model.entanglement
+    tried = view.tied > 0 and not view.wait
+    if tried:
+        _expect(desk, z, standing)
+        view.wait /= tied
+    cost = _wasted_launch(desk, z) if view.charge else 0.0
+    cost += _relaunch(desk, z, displaced) if displaced >= 0 else 0.0
+    if tried:
+        _forget(view)
+    return desk.temper.patience * cost
 
 
 @kernel
 def _choose_runs(desk: _Desk, standings: Records, run: Floats, free: Floats) -> None:
     model, views, places = desk.model, desk.views, desk.model.run_slots
-    least = -math.inf if places == 1 else 0.0
+    least, displaced, running = -math.inf if places == 1 else 0.0, -1, 0
     for z in range(len(views)):
         view = views[z]
-        view.score, view.checked = view.flow + desk.temper.curiosity * view.tied, not view.charge
+        view.score = view.flow + desk.temper.curiosity * view.tied
+        view.checked = standings[z].running
+        running += standings[z].running
         if free[z] and view.pilot:
             run[z], places = 1.0, places - 1
-    ample = least == 0 and model.run_slots >= len(views)
-    z = -1
+        elif view.checked and (displaced < 0 or view.score < views[displaced].score):
+            displaced = z
+    if running < model.run_slots or not model.projects[displaced].launch_cost:
+        displaced = -1
+    ample, first = least == 0 and model.run_slots >= len(views), 0
     while places:
-        if ample:
-            z += views[max(z, 0)].checked or z < 0
-            if z == len(views):
-                return
+        z, top = -1, least
+        for y in range(first, len(views)):
+            if views[y].score > top and not run[y]:
+                z, top = y, views[y].score
+                if ample:  # so the order does not matter
+                    first = z
+                    break
+        if z < 0:
+            return
+        if views[z].checked or not (views[z].charge or displaced >= 0):
+            run[z], places = 1.0, places - 1
         else:
-            z, top = -1, least
-            for y in range(len(views)):
-                if views[y].score > top and not run[y]:
-                    z, top = y, views[y].score
-            if z < 0:
-                return
-        if views[z].checked:
-            if views[z].score > least and not run[z]:
-                run[z], places = 1.0, places - 1
-        else:
+            views[z].score -= _switching_cost(desk, z, standings[z], displaced)
             views[z].checked = True
-            if views[z].score > least:
-                views[z].score -= desk.temper.patience * _regret(desk, z)
-            z -= ample
 
 
 @formula

@@ -1,9 +1,14 @@
 """The method ``approximate`` for the wider terms."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
 
 from poisson_bandits.dynamics.dynamics import Dynamics
+from poisson_bandits.evaluation.paths import Simulator
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.model.terms import DATED
 from poisson_bandits.policies.gain_rule import GainRule
@@ -20,7 +25,11 @@ from poisson_bandits.solvers.approximate.trial import Trial
 from poisson_bandits.solvers.method import Alternative, Preview, Task
 from poisson_bandits.solvers.tree.openings import Openings
 
-_PATHS_TIMES_PROJECTS = 2**19
+_WORK = 8e6  # decisions times projects, in the plan's sample; above a small number, it grows
+_SMALL = 40
+_OVERHEAD = 8  # a decision costs as much as so many more projects would
+_SCOUTS, _FEWEST_PATHS, _MOST_PATHS = 16, 2**9, 2**16
+_FEWEST_FOR_TUNING = 128  # histories in a trial
 _MOST_ADOPTIONS = 3
 _CORE_EDGES = 2e6
 _PREVIEW_EDGES = 3e4
@@ -41,13 +50,18 @@ class Portfolio(Bracket):
     def rivals(self) -> list[Policy]:
         """Other policies, that the plan must be no worse than."""
 
-    @property
+    @cached_property
     def full_sample(self) -> int:
-        return _PATHS_TIMES_PROJECTS >> max((self._dynamics.size - 1).bit_length(), 4)
+        """As many histories as a fixed amount of work allows, going by a few."""
+        size, decisions = self._dynamics.size, []
+        uniforms = np.random.default_rng(0).random((_SCOUTS, size))
+        Simulator(self._rule).play(uniforms, lambda states, _: decisions.append(states.size))
+        paths = _WORK * max(size, _SMALL) / _SMALL * _SCOUTS / (sum(decisions) * (size + _OVERHEAD))
+        return min(max(1 << round(math.log2(paths)), _FEWEST_PATHS), _MOST_PATHS)
 
     def choose(self, trial: Trial) -> None:
         rule = self._rule
-        for key, values in self._tempers().items():
+        for key, values in self._tempers().items() if trial.paths >= _FEWEST_FOR_TUNING else ():
             rule = trial.winner([rule, *(rule.tempered(**{key: value}) for value in values)])
         self._rule = rule
         self._plan: Policy = trial.winner([rule, *self.rivals()])
@@ -86,7 +100,7 @@ class Portfolio(Bracket):
 
     def _other_beginnings(self, trial: Trial) -> Iterator[tuple[Alternative, Policy]]:
         dynamics, first = self._dynamics, self._plan.opening.rows([0])
-        own, width = move_of(dynamics, first), 4 if trial.exact else 2
+        own, width = move_of(dynamics, first), 4 if trial.exact else 1 + (trial.paths >= _FEWEST_FOR_TUNING)
         for segment in neighbours(dynamics, first, self._views, width):
             other, spell = begun_with(segment, self._rule)
             loss, error = trial.loss(other, self._plan)

@@ -13,7 +13,7 @@ Key = TypeVar("Key")
 Candidate = TypeVar("Candidate", bound=Policy)
 
 _SEED = 1  # the winner's value comes from other histories, so that choosing does not flatter it
-_STATES_A_PATH, _LEEWAY = 4, 3  # so that listing costs about as much as sampling
+_STATES_A_PATH, _LEEWAY = 1, 3  # so that listing costs about as much as sampling
 
 
 class Trial:
