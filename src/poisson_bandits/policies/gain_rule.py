@@ -27,6 +27,7 @@ _MOST_CHECKS = 5  # of the best scores against the full rival, for each study th
 _STICKINESS = 2.0  # a study under way gives way only to one that scores this many times more
 _SLIGHT = 1e-5  # of the payoffs' spread; a study that gains less, as of the start, is not made
 _NEGLIGIBLE = 1e-5  # a discount factor; inconclusive news would never end a history
+_MIDDLING, _LONG = 1, 2  # spells of news
 _DRIFT = 0.5  # in log-odds, after which a drifting belief is looked at again
 _SLOWING = 0.15  # of the time so far; looks need be no closer, since late ones matter less
 
@@ -181,10 +182,10 @@ def _score(desk: _Desk, standings: Records, whole: float, slight: float) -> floa
 
 
 @formula
-def _expect(desk: _Desk, z: int, standing: Record) -> None:
-    """Make a project's view that of one which is being studied."""
+def _expect(desk: _Desk, z: int, standing: Record, spell: int) -> None:
+    """Make a project's view that of one which is being studied, for that spell if by news."""
     project, view = desk.model.projects[z], desk.views[z]
-    step = desk.steps.steps[z, standing.stage if project.stages else 1]
+    step = desk.steps.steps[z, standing.stage if project.stages else spell]
     good, bad = view.good * step.rise_if_good, view.bad * step.rise_if_bad
     view.wait = step.duration - standing.attention * standing.under_way
     if good + bad > 0:
@@ -234,7 +235,7 @@ def _choose_studies(
             views[z].pilot = desk.steps.steps[z, standings[z].stage].pilot
             if not views[z].pilot or (views[z].score and places):
                 free[z], slots, places = 1.0, slots - (not views[z].pilot), places - views[z].pilot
-                _expect(desk, z, standings[z])
+                _expect(desk, z, standings[z], _MIDDLING)
     while True:
         weakest, bar = -1, 0.0 if slots else math.inf
         for z in range(len(views)):
@@ -267,7 +268,7 @@ def _choose_studies(
         else:
             return
         free[best] = 1.0 - model.entanglement
-        _expect(desk, best, standings[best])
+        _expect(desk, best, standings[best], _MIDDLING)
 
 
 @formula
@@ -309,7 +310,7 @@ def _switching_cost(desk: _Desk, z: int, standing: Record, displaced: int) -> fl
     view, tied = desk.views[z], desk.model.entanglement
     tried = view.tied > 0 and not view.wait
     if tried:
-        _expect(desk, z, standing)
+        _expect(desk, z, standing, _LONG)
         view.wait /= tied
     cost = _wasted_launch(desk, z) if view.charge else 0.0
     cost += _relaunch(desk, z, displaced) if displaced >= 0 else 0.0
