@@ -230,6 +230,13 @@ def slow_npv(problem):
     )
 
 
+def padded(rng, problem, count):
+    """With more options, that are never worth running or whose studies cost more than any gain."""
+    extra = [imperfect(rng, f"Padding {z}") for z in range(count)]
+    dear = [p.replace(needs_proof=True, studies=[pb.Study(1, cost=1e4)]) for p in extra[::2]]
+    return problem.adding(*dear, *(p.replace(reward=-9, bad_reward=-20) for p in extra[1::2]))
+
+
 def portfolio(rng, size, features=(), costs=1.0, **settings):
     """Any mix of the terms with the slots given, and dates that leave time for many studies."""
     problem = drawn(rng, size, [name for name in features if name not in ("expires", "horizon")])

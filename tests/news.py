@@ -122,3 +122,14 @@ def correlated(rng, problem, awkward=False):
         with contextlib.suppress(pb.InputError):  # the others may rule it out
             problem = problem.replace({f"{a.name}.{b.name}.correlation": share * rng.choice(edges)})
     return problem
+
+
+def portfolio(rng, size, terms, **slots):
+    """Many projects with the slots given, where any correlations link them in pairs."""
+    own = [term for term in terms if term != "correlated"] + ["slots"] * (slots["run_slots"] > 1)
+    problem = drawn(rng, size, *own).replace(
+        slots | {"entanglement": rng.choice([0, rng.random()])}
+    )
+    names = [p.name for p in problem.projects if p.uncertain] if "correlated" in terms else []
+    pairs = zip(names[::2], names[1::2], strict=False)
+    return problem.replace({"correlations": {pair: rng.uniform(-0.1, 0.13) for pair in pairs}})

@@ -162,7 +162,10 @@ def _score(desk: _Desk, standings: Records, whole: float, slight: float) -> floa
     for z in range(len(views)):
         view, project = views[z], model.projects[z]
         rival = outside if min(view.flow, view.flow * view.span / whole) >= inside else inside
-        most = view.good * (project.reward - rival)  # that knowing the truth could add
+        view.rival, most = (
+            rival,
+            view.good * (project.reward - rival),
+        )  # that knowing the truth could add
         if view.flow > rival:
             most = view.bad * (rival + view.charge - project.bad_reward)
         if project.needs_proof and project.stages:
@@ -171,7 +174,7 @@ def _score(desk: _Desk, standings: Records, whole: float, slight: float) -> floa
             view.score = 0.0
             continue
         count = branch_out(model, desk.steps, z, standings[z], view, desk.branches)
-        gain, busy, decay = outlook(desk.branches, count, rival, model.discount_rate)
+        gain, busy, decay = outlook(desk.branches, count, rival, rival, model.discount_rate)
         view.score = _priority(desk, whole, gain, busy, decay) if gain > slight else 0.0
         view.pilot = desk.branches[0].pilot
         if gain + busy * project.attention_cost > slight:
@@ -211,12 +214,12 @@ def _checked_score(desk: _Desk, z: int, standing: Record, whole: float, hoped: f
     for k in range(LEVELS):
         level, chance = desk.rival[0, k], desk.rival[1, k]
         if chance > 0:
-            gain, busy, decay = outlook(desk.branches, count, level, rate)
+            gain, busy, decay = outlook(desk.branches, count, level, view.rival, rate)
             now += chance * gain
             later += chance * max(gain - decay * wait, 0.0)
             score += chance * _priority(desk, whole, max(gain, 0.0), busy, decay)
             if hoped and gain > 0:
-                gain, busy, decay = outlook(desk.branches, count, level + hoped, rate)
+                gain, busy, decay = outlook(desk.branches, count, level + hoped, view.rival, rate)
                 score += chance * _priority(desk, whole, max(gain, 0.0), busy, decay)
     put_off = desk.temper.thrift * (later * math.exp(-rate * wait) - now) if wait else 0.0
     if now <= 0 or put_off > (1.0 - desk.temper.thrift) * now:

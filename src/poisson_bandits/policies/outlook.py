@@ -80,7 +80,9 @@ def branch_out(
 
 
 @formula
-def _settle(branches: Records, count: int, rival: float, rent: float, rate: float) -> None:
+def _settle(
+    branches: Records, count: int, rival: float, today: float, rent: float, rate: float
+) -> None:
     """Sum up into the root, going on with a step only where it earns a rent for its time."""
     first = branches[0]
     runs = first.runnable and (first.payoff - rival) * first.span > first.launch
@@ -95,7 +97,9 @@ def _settle(branches: Records, count: int, rival: float, rent: float, rate: floa
         if here.lapse:
             meanwhile = gain * here.lapse / here.span
             if here.pilot:
-                meanwhile = 0.0 if runs else flow * here.lapse - here.launch
+                shortfall = min(here.payoff - (rival if k else today) * mass, 0.0)
+                meanwhile = shortfall * here.lapse - (0.0 if runs else here.launch)
+                meanwhile += max(flow, 0.0) * here.lapse * (not runs)
             here.gain += meanwhile - here.cost
             here.busy += mass * here.lapse
             if here.gain - rent * here.busy > gain:
@@ -108,16 +112,19 @@ def _settle(branches: Records, count: int, rival: float, rent: float, rate: floa
 
 
 @kernel
-def outlook(branches: Records, count: int, rival: float, rate: float) -> tuple[float, float, float]:
+def outlook(
+    branches: Records, count: int, rival: float, today: float, rate: float
+) -> tuple[float, float, float]:
     """The gain, the discounted time that it takes, and how fast a delay would lower the gain.
 
-    As for a Gittins index, it stops early where that raises the gain for the time.
+    As for a Gittins index, it stops early where that raises the gain for the time. A pilot that
+    starts now displaces the rival of ``today``.
     """
     first, rent = branches[0], 0.0
     if not first.lapse:
         return -math.inf, 1.0, 0.0
     while True:
-        _settle(branches, count, rival, rent, rate)
+        _settle(branches, count, rival, today, rent, rate)
         if rent or first.gain <= 0 or first.busy == first.lapse:
             return first.gain, first.busy, first.decay
         rent = first.gain / first.busy

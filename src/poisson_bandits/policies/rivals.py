@@ -20,6 +20,7 @@ VIEW = np.dtype(
         ("span", np.float64),  # the annuity until it expires
         ("charge", np.float64),  # its launch cost, if that is still to pay, spread over that
         ("flow", np.float64),  # its payoff less that charge; -inf if it may not be run
+        ("rival", np.float64),  # as things stand
         ("high", np.float64),  # its flow after its study, if the news is good and if it is not
         ("low", np.float64),
         ("chance", np.float64),  # of the former

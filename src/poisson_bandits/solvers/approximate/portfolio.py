@@ -100,7 +100,10 @@ class Portfolio(Bracket):
 
     def _other_beginnings(self, trial: Trial) -> Iterator[tuple[Alternative, Policy]]:
         dynamics, first = self._dynamics, self._plan.opening.rows([0])
-        own, width = move_of(dynamics, first), 4 if trial.exact else 1 + (trial.paths >= _FEWEST_FOR_TUNING)
+        own, width = (
+            move_of(dynamics, first),
+            4 if trial.exact else 1 + (trial.paths >= _FEWEST_FOR_TUNING),
+        )
         for segment in neighbours(dynamics, first, self._views, width):
             other, spell = begun_with(segment, self._rule)
             loss, error = trial.loss(other, self._plan)
