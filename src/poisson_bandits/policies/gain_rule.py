@@ -305,7 +305,7 @@ def _relaunch(desk: _Desk, z: int, y: int) -> float:
     rises = old.chance * min(max(old.high - new.flow, 0.0) * old.span, launch)
     outlasts = min(max(old.flow * (old.span - new.span), 0.0), launch * (1 - new.span / old.span))
     cost = _as_flow(desk, falls, new.wait) + _as_flow(desk, rises, old.wait)
-    return cost + max(outlasts, 0.0) / new.span
+    return cost + float(max(outlasts, 0.0) / new.span)
 
 
 @kernel

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.problem import Problem
+from poisson_bandits.solvers.approximate.dated import DatedPortfolio
 from poisson_bandits.solvers.approximate.method import Approximate
-from poisson_bandits.solvers.approximate.news import Shortlisted
-from poisson_bandits.solvers.approximate.portfolio import DatedPortfolio, NewsPortfolio
+from poisson_bandits.solvers.approximate.news import NewsPortfolio
 from poisson_bandits.solvers.gittins import Gittins
 from poisson_bandits.solvers.lattice.general.method import General
 from poisson_bandits.solvers.lattice.method import LatticeMethod
@@ -26,7 +26,6 @@ METHODS: tuple[type[Method], ...] = (
     Approximate,
     DatedPortfolio,
     NewsPortfolio,
-    Shortlisted,
 )
 
 

@@ -136,7 +136,8 @@ def _of_news(p: Project, priors: list[Belief], steps: int) -> tuple[Records, Int
     if p.false_good_rate or p.false_bad_rate:
         goods = np.sin(np.linspace(0, math.pi / 2, 2 * steps + 1)) ** 2
     elif speed:
-        goods = np.linspace(*((0, max(starts)) if speed > 0 else (min(starts), 1)), steps + 1)
+        low, high = (0.0, max(starts)) if speed > 0 else (min(starts), 1.0)
+        goods = np.linspace(low, high, steps + 1)
     else:
         goods = np.array(starts)
     goods = np.unique([0.0, *goods, 1.0])

@@ -2,28 +2,23 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.evaluation.paths import Simulator
-from poisson_bandits.evaluation.value import Evaluation
-from poisson_bandits.model.terms import DATED
 from poisson_bandits.policies.gain_rule import GainRule
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.schedule import Schedule
-from poisson_bandits.policies.usual import UsualRule
-from poisson_bandits.progress import Report
 from poisson_bandits.solvers.approximate.beginnings import begun_with, move_of, neighbours
 from poisson_bandits.solvers.approximate.bracket import Bracket
-from poisson_bandits.solvers.approximate.core import Narrowed, by_promise, largest_core, quick_core
-from poisson_bandits.solvers.approximate.dated_market import DatedMarket
-from poisson_bandits.solvers.approximate.news_market import NewsMarket
+from poisson_bandits.solvers.approximate.narrowing import (
+    by_promise,
+)
 from poisson_bandits.solvers.approximate.trial import Trial
-from poisson_bandits.solvers.method import Alternative, Preview, Task
-from poisson_bandits.solvers.tree.openings import Openings
+from poisson_bandits.solvers.method import Alternative, Task
 
 _WORK = 8e6  # decisions times projects, in the plan's sample; above a small number, it grows
 _SMALL = 40
@@ -31,9 +26,6 @@ _OVERHEAD = 8  # a decision costs as much as so many more projects would
 _SCOUTS, _FEWEST_PATHS, _MOST_PATHS = 16, 2**9, 2**16
 _FEWEST_FOR_TUNING = 128  # histories in a trial
 _MOST_ADOPTIONS = 3
-_CORE_EDGES = 2e6
-_PREVIEW_EDGES = 3e4
-_PREVIEW_NOISE = 2e-3  # of what the shortlist gains
 
 
 class Portfolio(Bracket):
@@ -109,74 +101,3 @@ class Portfolio(Bracket):
             loss, error = trial.loss(other, self._plan)
             error += 10 * self.problem.yardsticks.rounding
             yield Alternative.to(own, move_of(dynamics, segment), spell, loss, error), other
-
-
-class DatedPortfolio(Portfolio):
-    terms = DATED
-
-    @classmethod
-    def limit(cls, task: Task) -> str | None:
-        return "it has random news" if task.problem.has_news else None
-
-    @classmethod
-    def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
-        if cls.limit(task):
-            return None
-        problem = task.problem
-        ranked = by_promise(problem, GainRule(Dynamics(problem)).first_views())
-        first = [name for name in keep[: 1 + int(min(problem.study_slots, 3))] if name in ranked]
-        core = quick_core(problem, [*dict.fromkeys(first + ranked)], _PREVIEW_EDGES, keep)
-        if not core:
-            return None
-        part = core.forest.dynamics.problem
-        noise = _PREVIEW_NOISE * (core.value - part.never_learning) * (not core.whole)
-        return Openings(core.forest, core.value, noise + core.forest.rounding)
-
-    @property
-    def shortlist(self) -> Sequence[str]:
-        return self._core.studied if self._core else self._ranked[:1]
-
-    @property
-    def assured(self) -> float:
-        return self._core.value if self._core else super().assured
-
-    def rivals(self) -> list[Policy]:
-        return [UsualRule(self._dynamics)]
-
-    def choose(self, trial: Trial) -> None:
-        self._core = largest_core(self.problem, self._ranked, _CORE_EDGES)
-        if self._core and self._core.whole:
-            self.choose_safe()
-        else:
-            super().choose(trial)
-
-    def choose_safe(self) -> None:
-        super().choose_safe()
-        if core := self._core:
-            self._plan = Narrowed(self._dynamics, core.forest)
-            self._others = [*Openings(core.forest, core.value, core.forest.rounding).alternatives()]
-
-    def evaluation(self, paths: int, report: Report) -> Evaluation:
-        if self._core and isinstance(self._plan, Narrowed):
-            return Evaluation(self._core.value, self._core.forest.rounding)
-        return super().evaluation(paths, report)
-
-    def upper_bounds(self, report: Report) -> Iterator[float]:
-        if self._core and self._core.whole:
-            yield self._core.value + self._core.forest.rounding
-        else:
-            yield DatedMarket(self._dynamics).upper_bound(report)
-
-
-class NewsPortfolio(Portfolio):
-    terms = DATED | {"false_good_rate", "false_bad_rate"}
-
-    @classmethod
-    def limit(cls, task: Task) -> str | None:
-        return None if task.problem.has_news else "it has no random news"
-
-    def rivals(self) -> list[Policy]:
-        return []
-
-    def upper_bounds(self, report: Report) -> Iterator[float]:
-        yield NewsMarket(self._dynamics).upper_bound(report)

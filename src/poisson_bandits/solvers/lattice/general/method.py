@@ -49,7 +49,8 @@ class General(Optimum[Moves]):
 
     @classmethod
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
-        return shortlist.preview(task.problem, fine, keep) if cls.suits(task) else None
+        few = cls.suits(task) and len(task.problem.projects) <= shortlist.MOST_PROJECTS
+        return shortlist.preview(task.problem, fine, keep) if few else None
 
     def __init__(
         self, task: Task, among: Blueprint | None = None, budget: float | None = None

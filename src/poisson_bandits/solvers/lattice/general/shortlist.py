@@ -13,6 +13,7 @@ from poisson_bandits.solvers.lattice.general.tables import Blueprint, Tables
 _RESOLUTIONS = ((1, 1), (48, 256), (24, 96), (12, 32), (7, 14), (5, 8))
 _MOST_WORK = 60_000, 1_000_000
 _COARSEST = 5, 8
+MOST_PROJECTS = 10  # a larger problem is narrowed first
 _NOISE = 0.5  # of the stake, over the resolution squared
 _TRIAL = 12  # the resolution at which a project is tried alone
 
