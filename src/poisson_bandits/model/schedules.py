@@ -71,9 +71,13 @@ class Schedules:
         earned -= launches
         return earned
 
+    @property
+    def never_learning(self) -> float:
+        return float(self.npv(self.today, self.best(self.today))[0]) / self.problem.annuity
+
     def yardsticks(self) -> Yardsticks:
         problem, projects = self.problem, self.problem.ordered
-        [never] = self.npv(self.today, self.best(self.today))
+        never = self.never_learning
         # A study that can pass a bad project lets it be run.
         may_fail = [
             not p.needs_proof or (p.studies and all(s.pass_if_bad for s in p.studies))
@@ -89,8 +93,8 @@ class Schedules:
             full = float(chances @ self.npv(payoffs, self.best(payoffs)))
         size = sum(p.prior * abs(p.reward) + p.doubt * abs(p.bad_reward) for p in projects)
         rounding = ROUNDING * (size + float(self.launch.sum()) / problem.annuity)
-        stake = float(full - never) / problem.annuity
-        return Yardsticks(float(never) / problem.annuity, stake * (abs(stake) > rounding), rounding)
+        stake = full / problem.annuity - never
+        return Yardsticks(never, stake * (abs(stake) > rounding), rounding)
 
     @property
     def samples(self) -> bool:

@@ -52,7 +52,7 @@ class Temper(NamedTuple):
     curiosity: float = 1.0
 
 
-class _Desk(NamedTuple):
+class Desk(NamedTuple):
     """The rule's constants, and its working space."""
 
     model: Model
@@ -79,29 +79,28 @@ class GainRule(Policy):
         return GainRule(self.dynamics, self.temper._replace(**changes), self.steps)
 
     def act(self, state: State) -> Segments:
-        return self._acted(state)[0]
+        segments = Segments.blank(*state.standings.shape)
+        decide(self.desk(), state, *self.dynamics.chances(state), segments, True)
+        return segments
 
-    def first_views(self) -> Records:
-        """How it sees each project at the start, with scores as if no other were being studied."""
-        return self._acted(self.dynamics.start(), choose=False)[1]
+    def views(self, state: State) -> Records:
+        """How it sees each project in one state, with scores as if it alone were studied."""
+        desk, unused = self.desk(), Segments.blank(*state.standings.shape)
+        decide(desk, state, *self.dynamics.chances(state), unused, False)
+        return desk.views
 
-    def _acted(self, state: State, choose: bool = True) -> tuple[Segments, Records]:
-        size, segments = self.dynamics.size, Segments.blank(*state.standings.shape)
-        desk = _Desk(
-            *(self.dynamics.model, self.steps, self.temper, self._slight),
-            np.zeros(size, VIEW),
-            np.zeros(MOST_BRANCHES, BRANCH),
-            np.zeros((2, LEVELS)),
-            np.zeros((3, size + 2)),
-        )
-        _act(desk, state, *self.dynamics.chances(state), segments, choose)
-        return segments, desk.views
+    def desk(self) -> Desk:
+        views, branches = np.zeros(self.dynamics.size, VIEW), np.zeros(MOST_BRANCHES, BRANCH)
+        rival, room = np.zeros((2, LEVELS)), np.zeros((3, self.dynamics.size + 2))
+        model = self.dynamics.model
+        return Desk(model, self.steps, self.temper, self._slight, views, branches, rival, room)
 
 
 @kernel
-def _act(
-    desk: _Desk, state: State, good: Floats, bad: Floats, segments: Segments, choose: bool
+def decide(
+    desk: Desk, state: State, good: Floats, bad: Floats, segments: Segments, choose: bool
 ) -> None:
+    """Fill in blank segments. Unless it is to choose, it only leaves the last state's views."""
     model = desk.model
     for k in range(len(state.time)):
         standings, now = state.standings[k], state.time[k]
@@ -117,7 +116,7 @@ def _act(
 
 @formula
 def _look(
-    desk: _Desk, standings: Records, now: float, whole: float, good: Floats, bad: Floats
+    desk: Desk, standings: Records, now: float, whole: float, good: Floats, bad: Floats
 ) -> None:
     model = desk.model
     for z in range(len(standings)):
@@ -137,7 +136,7 @@ def _look(
 
 
 @formula
-def _priority(desk: _Desk, whole: float, gain: float, busy: float, decay: float) -> float:
+def _priority(desk: Desk, whole: float, gain: float, busy: float, decay: float) -> float:
     """What a delay would lose, or else the gain as a flow, for the time that is taken."""
     haste, rate = desk.temper.haste, desk.model.discount_rate
     worth = haste * max(rate * gain + decay, 0.0) + (1.0 - haste) * gain / whole
@@ -145,7 +144,7 @@ def _priority(desk: _Desk, whole: float, gain: float, busy: float, decay: float)
 
 
 @formula
-def _score(desk: _Desk, standings: Records, whole: float, slight: float) -> float:
+def _score(desk: Desk, standings: Records, whole: float, slight: float) -> float:
     """Score each project against today's flows, and 0 if it is not worth studying even so.
 
     Returns the most by which one can be expected to raise the others' rivals.
@@ -185,7 +184,7 @@ def _score(desk: _Desk, standings: Records, whole: float, slight: float) -> floa
 
 
 @formula
-def _expect(desk: _Desk, z: int, standing: Record, spell: int) -> None:
+def _expect(desk: Desk, z: int, standing: Record, spell: int) -> None:
     """Make a project's view that of one which is being studied, for that spell if by news."""
     project, view = desk.model.projects[z], desk.views[z]
     step = desk.steps.steps[z, standing.stage if project.stages else spell]
@@ -205,7 +204,7 @@ def _forget(view: Record) -> None:
 
 
 @formula
-def _checked_score(desk: _Desk, z: int, standing: Record, whole: float, hoped: float) -> float:
+def _checked_score(desk: Desk, z: int, standing: Record, whole: float, hoped: float) -> float:
     """Its score against its full rival, and 0 if it is better put off."""
     model, view, rate = desk.model, desk.views[z], desk.model.discount_rate
     count = branch_out(model, desk.steps, z, standing, view, desk.branches)
@@ -229,7 +228,7 @@ def _checked_score(desk: _Desk, z: int, standing: Record, whole: float, hoped: f
 
 @kernel
 def _choose_studies(
-    desk: _Desk, standings: Records, whole: float, hoped: float, free: Floats
+    desk: Desk, standings: Records, whole: float, hoped: float, free: Floats
 ) -> None:
     model, views = desk.model, desk.views
     slots, places = model.study_slots * (model.entanglement < 1), model.run_slots
@@ -275,14 +274,14 @@ def _choose_studies(
 
 
 @formula
-def _as_flow(desk: _Desk, sum_lost: float, wait: float) -> float:
+def _as_flow(desk: Desk, sum_lost: float, wait: float) -> float:
     """The flow until then that is worth as much as a sum which is lost after a wait."""
     meanwhile = annuity(desk.model.discount_rate, wait)
     return sum_lost * (1.0 / meanwhile - desk.model.discount_rate) if wait else 0.0
 
 
 @formula
-def _wasted_launch(desk: _Desk, z: int) -> float:
+def _wasted_launch(desk: Desk, z: int) -> float:
     """What launching a project now may come to waste, as a flow until that is known."""
     view = desk.views[z]
     wait = find_rival(desk.views, z, 0.0, desk.model.run_slots, desk.rival, desk.room)
@@ -298,7 +297,7 @@ def _wasted_launch(desk: _Desk, z: int) -> float:
 
 
 @formula
-def _relaunch(desk: _Desk, z: int, y: int) -> float:
+def _relaunch(desk: Desk, z: int, y: int) -> float:
     """What it may cost to go back to y after stopping it for z, as a flow until then."""
     new, old, launch = desk.views[z], desk.views[y], desk.model.projects[y].launch_cost
     falls = (1.0 - new.chance) * min(max(old.flow - new.low, 0.0) * old.span, launch)
@@ -309,7 +308,7 @@ def _relaunch(desk: _Desk, z: int, y: int) -> float:
 
 
 @kernel
-def _switching_cost(desk: _Desk, z: int, standing: Record, displaced: int) -> float:
+def _switching_cost(desk: Desk, z: int, standing: Record, displaced: int) -> float:
     view, tied = desk.views[z], desk.model.entanglement
     tried = view.tied > 0 and not view.wait
     if tried:
@@ -323,7 +322,7 @@ def _switching_cost(desk: _Desk, z: int, standing: Record, displaced: int) -> fl
 
 
 @kernel
-def _choose_runs(desk: _Desk, standings: Records, run: Floats, free: Floats) -> None:
+def _choose_runs(desk: Desk, standings: Records, run: Floats, free: Floats) -> None:
     model, views, places = desk.model, desk.views, desk.model.run_slots
     least, displaced, running = -math.inf if places == 1 else 0.0, -1, 0
     for z in range(len(views)):
@@ -356,7 +355,7 @@ def _choose_runs(desk: _Desk, standings: Records, run: Floats, free: Floats) -> 
 
 
 @formula
-def _hold(desk: _Desk, standings: Records, now: float, segments: Segments, k: int) -> float:
+def _hold(desk: Desk, standings: Records, now: float, segments: Segments, k: int) -> float:
     """Until the next expiry, or until silence or the nearing end may have changed its mind."""
     model, hold = desk.model, math.inf
     for z in range(len(standings)):

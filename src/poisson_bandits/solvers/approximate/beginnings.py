@@ -1,15 +1,15 @@
 """Other first moves for a policy under the wider terms, each followed by a rule."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.laws import TOGETHER
 from poisson_bandits.dynamics.segments import Segments
-from poisson_bandits.model.arrays import Records
+from poisson_bandits.dynamics.state import State
 from poisson_bandits.policies.action import Move
+from poisson_bandits.policies.gain_rule import GainRule
 from poisson_bandits.policies.policy import Policy, Scripted
 
 _SPELL = 0.5  # of the mean time to news; sampling could not tell what a shorter one loses
@@ -37,45 +37,51 @@ def begun_with(first: Segments, rule: Policy) -> tuple[Scripted, float]:
     return Scripted(Segments.joined([held, rest]).compacted(), rule), spell
 
 
-def neighbours(
-    dynamics: Dynamics, first: Segments, views: Records, width: int
-) -> Iterator[Segments]:
-    """The moves that add, drop or swap one project, among so many that are nearest the margin.
+class Margin:
+    """What may be run and studied in one state, in the order of a rule's views."""
 
-    ``views`` are a rule's, at the start.
-    """
-    model, options = dynamics.model, dynamics.options(dynamics.start())
-    run, studied = (set(shares[0].nonzero()[0].tolist()) for shares in (first.exploit, first.free))
-    staged = np.flatnonzero(dynamics.projects["stages"])
-    pilots = set(staged[model.studies[staged, 0]["pilot"]].tolist() if dynamics.dated else ())
-    runnable = set(options.may_run[0].nonzero()[0].tolist())
-    learnable = (options.has_study[0] | dynamics.audible) & (dynamics.entanglement < 1)
+    def __init__(self, rule: GainRule, state: State) -> None:
+        self._dynamics = dynamics = rule.dynamics
+        views, options = rule.views(state), dynamics.options(state)
+        staged = np.flatnonzero(options.has_study[0])
+        stages = state.standings["stage"][0, staged]
+        self._pilots = set(staged[dynamics.model.studies[staged, stages]["pilot"]].tolist())
+        self._runnable = set(np.flatnonzero(options.may_run[0]).tolist())
+        learnable = (options.has_study[0] | dynamics.audible) & (dynamics.entanglement < 1)
+        self._learnable = set(np.flatnonzero(learnable).tolist())
+        self._by_flow = np.argsort(-views["flow"] - views["tied"], kind="stable").tolist()
+        self._by_score = np.argsort(-views["score"], kind="stable").tolist()
+        self._useless = {z for z in self._learnable if not views["score"][z]}
+        if self._useless == self._learnable or dynamics.problem.prior:
+            self._useless = set()
 
-    def changed(
-        chosen: set[int], allowed: set[int], merits: np.ndarray, most: int
-    ) -> list[set[int]]:
-        ranked = np.argsort(-merits, kind="stable").tolist()
-        inside = [z for z in ranked if z in chosen][::-1][:most]
-        outside = [z for z in ranked if z in allowed - chosen][:most]
-        found = [chosen - {out} | {into} for out in inside for into in outside]
-        return found + [chosen | {z} for z in outside] + [chosen - {z} for z in inside]
+    def allows(self, run: set[int], studied: set[int]) -> bool:
+        model = self._dynamics.model
+        fits = (model.run_slots == 1) <= len(run) <= model.run_slots
+        fits &= len(studied - self._pilots) <= model.study_slots and studied & self._pilots <= run
+        return fits and run <= self._runnable and studied <= self._learnable
 
-    useful = set(np.flatnonzero(learnable & (views["score"] > 0)).tolist())
-    useful = useful or set(np.flatnonzero(learnable).tolist())
-    flows = np.where(options.may_run[0], views["flow"] + views["tied"], -math.inf)
-    matters = dynamics.entanglement or dynamics.projects["launch_cost"].any()
-    moves = [(run, other) for other in changed(studied, useful, views["score"], width)]
-    moves += [
-        (other, studied - (pilots - other))
-        for other in changed(run, runnable, flows, (width + 1) // 2 if matters else 1)
-    ]
-    for runs, studies in moves:
-        if needed := studies & pilots - runs:
-            spare = sorted(runs - (studies & pilots), key=flows.__getitem__)
-            runs = (runs | needed) - set(spare[: max(len(runs | needed) - model.run_slots, 0)])
-        fits = (model.run_slots == 1) <= len(runs) <= model.run_slots and runs <= runnable
-        if fits and len(studies - pilots) <= model.study_slots:
-            other = Segments.blank(1, dynamics.size)
-            other.exploit[0, list(runs)] = 1.0
-            other.free[0, list(studies)] = 1.0 - dynamics.entanglement
-            yield other
+    def near(self, own: Segments, width: int) -> Segments:
+        """The moves that add, drop or swap one project, of so many on each side of the margin."""
+        dynamics, pilots = self._dynamics, self._pilots
+        run, studied = (set(shares[0].nonzero()[0].tolist()) for shares in own[:2])
+        matters = dynamics.entanglement or "launch_cost" in dynamics.problem.terms
+        studies = _changed(studied, self._learnable - self._useless, self._by_score, width)
+        runs = _changed(run, self._runnable, self._by_flow, width if matters else 1)
+        moves = [(other, studied - (pilots - other)) for other in runs]
+        for other in studies:  # a new pilot takes the place of the weakest that is run
+            kept = [*(other & pilots), *(z for z in self._by_flow if z in run - (other & pilots))]
+            moves.append((set(kept[: dynamics.model.run_slots]), other))
+        moves = [move for move in moves if self.allows(*move)]
+        found = Segments.blank(len(moves), dynamics.size)
+        for k, (running, studying) in enumerate(moves):
+            found.exploit[k, list(running)] = 1.0
+            found.free[k, list(studying)] = 1.0 - dynamics.entanglement
+        return found
+
+
+def _changed(chosen: set[int], allowed: set[int], ranked: list[int], width: int) -> list[set[int]]:
+    inside = [z for z in ranked if z in chosen][::-1][:width]
+    outside = [z for z in ranked if z in allowed and z not in chosen][:width]
+    found = [chosen - {out} | {into} for out in inside for into in outside]
+    return found + [chosen | {z} for z in outside] + [chosen - {z} for z in inside]

@@ -4,10 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import DATED
 from poisson_bandits.policies.policy import Policy
+from poisson_bandits.policies.unfolding import Unfolding
 from poisson_bandits.policies.usual import UsualRule
 from poisson_bandits.progress import Report
 from poisson_bandits.solvers.approximate.beginnings import begun_with
@@ -15,6 +19,7 @@ from poisson_bandits.solvers.approximate.dated_market import DatedMarket
 from poisson_bandits.solvers.approximate.glance import glance
 from poisson_bandits.solvers.approximate.narrowing import Narrowed, narrowed
 from poisson_bandits.solvers.approximate.portfolio import Portfolio
+from poisson_bandits.solvers.approximate.rollout import Foresight, Rollouts
 from poisson_bandits.solvers.approximate.trial import Trial
 from poisson_bandits.solvers.method import Alternative, Preview, Task
 from poisson_bandits.solvers.tree.forest import Forest, crude_edges
@@ -22,6 +27,7 @@ from poisson_bandits.solvers.tree.openings import Openings
 from poisson_bandits.solvers.tree.search import Size, TooLargeError
 from poisson_bandits.solvers.tree.space import MOST_PROJECTS
 
+_FORESEEN = 200  # states in which to look for a better move than the rule's
 _LONGEST = 24  # shortlist
 _CORE_EDGES = 2e6  # a third of a second
 _PREVIEW_EDGES, _CRUDENESS = 3e4, 6.0  # by a crude count, and how many times more there may be
@@ -75,7 +81,9 @@ class DatedPortfolio(Portfolio):
             core = _solved(part, studied, _CRUDENESS * _PREVIEW_EDGES if studied else math.inf)
             return core.openings if core else None
 
-        return None if cls.limit(task) else glance(problem, keep, most, look)
+        if cls.limit(task):
+            return None
+        return Rollouts.of(Dynamics(problem)) or glance(problem, fine, keep, most, look)
 
     @property
     def shortlist(self) -> Sequence[str]:
@@ -89,7 +97,15 @@ class DatedPortfolio(Portfolio):
         if not self._core:
             return [UsualRule(self._dynamics)]
         first = self._followed(self._core).opening.rows([0])
-        return [UsualRule(self._dynamics), begun_with(first, self._rule)[0]]
+        return [UsualRule(self._dynamics), begun_with(first, self._guide)[0]]
+
+    def improved(self, trial: Trial) -> Policy:
+        unfolding = Unfolding(self._rule, trial.paths) if trial.exact else None
+        if not (unfolding and unfolding.complete):
+            return self._rule
+        results = np.sort(unfolding.states.standings["stage"].sum(axis=1))
+        most = results[_FORESEEN] - 1 if len(results) > _FORESEEN else results[-1] + 1
+        return Foresight(self._rule, int(most), trial.paths)
 
     def choose(self, trial: Trial) -> None:
         self._core = self._largest_core()

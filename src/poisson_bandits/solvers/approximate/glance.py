@@ -11,13 +11,15 @@ import numpy as np
 
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.model.problem import Problem
+from poisson_bandits.model.schedules import Schedules
 from poisson_bandits.policies.action import Move
 from poisson_bandits.policies.gain_rule import GainRule
 from poisson_bandits.solvers.approximate.narrowing import by_promise, narrowed
 from poisson_bandits.solvers.method import Preview
 
 _OPEN_RUN_SLOTS, _OPEN_STUDY_SLOTS = 4, 3
-_NOISE = 2e-3  # of what the shortlist gains
+# Of what the shortlist gains. Only a fine preview counts the error of its value, beside a lead's.
+_NOISE = 5e-3, 0.1
 
 
 class Glance(NamedTuple):
@@ -43,6 +45,7 @@ class Glance(NamedTuple):
 
 def glance(
     problem: Problem,
+    fine: bool,
     keep: Sequence[str],
     most: Callable[[Sequence[str]], int],
     look: Callable[[Problem, Sequence[str]], Preview | None],
@@ -50,7 +53,7 @@ def glance(
     """``most`` says how many of a ranking to try, and ``look`` previews a narrowed problem."""
     dynamics = Dynamics(problem)
     rule = GainRule(dynamics)
-    views, first = rule.first_views(), rule.act(dynamics.start())
+    views, first = rule.views(dynamics.start()), rule.act(dynamics.start())
     ranked = by_promise(problem, views)
     foremost = keep[: 1 + int(min(problem.study_slots, _OPEN_STUDY_SLOTS))]
     ranked = [*dict.fromkeys([name for name in foremost if name in ranked] + ranked)]
@@ -68,6 +71,7 @@ def glance(
         if inner := look(part, studied):
             settled_value = float(views["flow"][sure] @ views["span"][sure]) / problem.annuity
             left_out = count < len(ranked) or len(part.projects) < dynamics.size
-            noise = inner.noise + left_out * _NOISE * abs(inner.value - part.never_learning)
+            gain = abs(inner.value - Schedules(part).never_learning)
+            noise = inner.noise + left_out * _NOISE[fine] * gain
             return Glance(inner, settled, studied, inner.value + settled_value, noise)
     return None

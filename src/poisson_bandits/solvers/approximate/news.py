@@ -41,7 +41,7 @@ class NewsPortfolio(Portfolio):
 
         if cls.limit(task):
             return None
-        return glance(task.problem, keep, lambda ranked: min(len(ranked), _PREVIEWED), look)
+        return glance(task.problem, fine, keep, lambda ranked: min(len(ranked), _PREVIEWED), look)
 
     @property
     def shortlist(self) -> Sequence[str]:

@@ -12,11 +12,12 @@ from poisson_bandits.evaluation.paths import Simulator
 from poisson_bandits.policies.gain_rule import GainRule
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.schedule import Schedule
-from poisson_bandits.solvers.approximate.beginnings import begun_with, move_of, neighbours
+from poisson_bandits.solvers.approximate.beginnings import Margin, begun_with, move_of
 from poisson_bandits.solvers.approximate.bracket import Bracket
 from poisson_bandits.solvers.approximate.narrowing import (
     by_promise,
 )
+from poisson_bandits.solvers.approximate.rollout import worths
 from poisson_bandits.solvers.approximate.trial import Trial
 from poisson_bandits.solvers.method import Alternative, Task
 
@@ -25,7 +26,7 @@ _SMALL = 40
 _OVERHEAD = 8  # a decision costs as much as so many more projects would
 _SCOUTS, _FEWEST_PATHS, _MOST_PATHS = 16, 2**9, 2**16
 _FEWEST_FOR_TUNING = 128  # histories in a trial
-_MOST_ADOPTIONS = 3
+_MOST_ADOPTIONS, _MOST_OTHERS = 2, 4
 
 
 class Portfolio(Bracket):
@@ -34,13 +35,16 @@ class Portfolio(Bracket):
     def __init__(self, task: Task) -> None:
         self._dynamics = Dynamics(task.problem)
         self._rule = GainRule(self._dynamics)
-        self._views = self._rule.first_views()
-        self._ranked = by_promise(task.problem, self._views)
+        self._ranked = by_promise(task.problem, self._rule.views(self._dynamics.start()))
         super().__init__(task)
 
     @abstractmethod
     def rivals(self) -> list[Policy]:
         """Other policies, that the plan must be no worse than."""
+
+    def improved(self, trial: Trial) -> Policy:
+        """The rule, or a policy that is built on it and sure to be no worse."""
+        return self._rule
 
     @cached_property
     def full_sample(self) -> int:
@@ -56,7 +60,8 @@ class Portfolio(Bracket):
         for key, values in self._tempers().items() if trial.paths >= _FEWEST_FOR_TUNING else ():
             rule = trial.winner([rule, *(rule.tempered(**{key: value}) for value in values)])
         self._rule = rule
-        self._plan: Policy = trial.winner([rule, *self.rivals()])
+        self._guide = self.improved(trial)
+        self._plan: Policy = trial.winner([self._guide, *self.rivals()])
         for left in range(_MOST_ADOPTIONS, -1, -1):
             others = dict(self._other_beginnings(trial))
             self._others = list(others)
@@ -92,12 +97,15 @@ class Portfolio(Bracket):
 
     def _other_beginnings(self, trial: Trial) -> Iterator[tuple[Alternative, Policy]]:
         dynamics, first = self._dynamics, self._plan.opening.rows([0])
-        own, width = (
-            move_of(dynamics, first),
-            4 if trial.exact else 1 + (trial.paths >= _FEWEST_FOR_TUNING),
-        )
-        for segment in neighbours(dynamics, first, self._views, width):
-            other, spell = begun_with(segment, self._rule)
+        width = 4 if trial.exact else 1 + (trial.paths >= _FEWEST_FOR_TUNING)
+        near = Margin(self._rule, dynamics.start()).near(first, width)
+        moves = [near.rows([k]) for k in range(near.size)]
+        if self._guide is not self._rule:  # it is slow, so the rule picks the few to try
+            values = worths(self._rule, dynamics.start(), near, trial.paths)
+            moves = [moves[k] for k in np.argsort(-values, kind="stable")[:_MOST_OTHERS]]
+        own = move_of(dynamics, first)
+        for move in moves:
+            other, spell = begun_with(move, self._guide)
             loss, error = trial.loss(other, self._plan)
             error += 10 * self.problem.yardsticks.rounding
-            yield Alternative.to(own, move_of(dynamics, segment), spell, loss, error), other
+            yield Alternative.to(own, move_of(dynamics, move), spell, loss, error), other

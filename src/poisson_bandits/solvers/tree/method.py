@@ -16,7 +16,7 @@ from poisson_bandits.solvers.tree.space import MOST_PROJECTS
 _UNSIZED = Size(math.inf, 3e6)  # a search is not sized up unless it passes this
 _BUDGET = Size(LIMIT.states / 2, 1.2e8)  # 1 GB and some seconds, unless the method was asked for
 _LEEWAY = 2.0  # by which a search may pass the budget once begun, since estimates are rough
-_PREVIEW = Size(math.inf, 4e5)
+_PREVIEW = Size(math.inf, 1e5), Size(math.inf, 4e5)  # rough and fine
 _HOPELESS = 10.0  # times too large by a crude count, which knows nothing of what is pruned
 
 
@@ -36,12 +36,12 @@ class Tree(Method):
     @classmethod
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
         problem = task.problem
-        hopeless = crude_edges(problem, problem.projects) > _HOPELESS * _PREVIEW.edges
+        hopeless = crude_edges(problem, problem.projects) > _HOPELESS * _PREVIEW[fine].edges
         if cls.limit(task) or (hopeless and not falls_apart(problem)):
             return None
         forest = Forest(problem)
         try:
-            npv = sum(search.value(_PREVIEW) for search in forest.searches)
+            npv = sum(search.value(_PREVIEW[fine]) for search in forest.searches)
         except TooLargeError:
             return None
         return Openings(forest, npv / task.problem.annuity, forest.rounding)
