@@ -49,18 +49,13 @@ class General(Optimum[Moves]):
 
     @classmethod
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
-        return shortlist.preview(task.problem, fine, keep) if cls.suits(task) else None
+        few = cls.suits(task) and len(task.problem.projects) <= shortlist.MOST_PROJECTS
+        return shortlist.preview(task.problem, fine, keep) if few else None
 
-    def __init__(
-        self, task: Task, among: Blueprint | None = None, budget: float | None = None
-    ) -> None:
-        """Given a shortlist's blueprint and a budget, it heeds no other news."""
+    def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._series = series = Series(among or Blueprint(Frame(task.problem)), budget)
-        frame = series.blueprint.frame
-        if not among and not series.keeps(
-            series.least_resolution, math.inf if task.insisted else BUDGET
-        ):
+        self._series = series = Series(Blueprint(frame := Frame(task.problem)))
+        if not series.keeps(series.least_resolution, math.inf if task.insisted else BUDGET):
             raise UnsuitedError(
                 f"a lattice over its {len(frame.learnt)} uncertain projects, and the "
                 f"{frame.mode_count:,} sets that can be running, is too large"
@@ -110,16 +105,17 @@ class General(Optimum[Moves]):
         return tidy_policy(self.tables, self.outlook.scores, self.worth, rougher, self.stake)
 
     def bounds(self) -> tuple[float, float]:
-        """The value of the policy, and the two-point lattice. With a date that proves nothing."""
-        series = self._series
-        if not series.drifting:
+        if not self._series.drifting:
             return super().bounds()
-        achieved, upper = policy_value(self.policy, threads=self.threads), self.value + self.error
-        if not series.blueprint.frame.timed:
+        achieved = policy_value(self.policy, threads=self.threads)
+        return achieved.value - achieved.error, self._upper_bound()
+
+    def _upper_bound(self) -> float:
+        """The two-point lattice. With a date that proves nothing, and the estimate stands in."""
+        series, upper = self._series, self.value + self.error
+        if series.drifting and not series.blueprint.frame.timed:
             upper = series.proved_above(self.value, self.tables.resolution, _BOUND_WORK)
-        return achieved.value - achieved.error, min(
-            upper, self.problem.full_information + self.rounding
-        )
+        return min(upper, self.problem.full_information + self.rounding)
 
     @property
     def confidence(self) -> float | None:
@@ -143,12 +139,15 @@ class General(Optimum[Moves]):
             tied = gap <= error + fine.noise * hazard / (1 / self.problem.annuity + hazard)
             # What to run is no question if that costs nothing to change, and reveals nothing.
             if tied or role == "investigate" or hazard or any(p.launch_cost for p in changed):
-                yield Other(-gap, tied, role, added[0] if added else -1, hazard, members(theirs))
+                teams = (None if a == b else members(b) for a, b in zip(own, other, strict=True))
+                yield Other(-gap, tied, role, added[0] if added else -1, hazard, tuple(teams))
 
     def spell_on(self, other: Other, planned: Segments) -> Segments:
-        shares = np.zeros_like(planned.free)
-        shares[:, other.team] = 1.0 if other.role == "run" else 1.0 - self.picture.entanglement
-        spell = planned._replace(**{"exploit" if other.role == "run" else "free": shares})
+        spell = planned.rows(list(range(planned.size)))
+        wholes = 1.0, 1.0 - self.picture.entanglement
+        for shares, team, whole in zip(spell[:2], other.teams, wholes, strict=True):
+            if team is not None:
+                shares[:] = whole * np.isin(range(self.picture.size), team)
         if self.picture.projects["stages"][spell.free[0] > 0].any():  # it lasts until the result
             first = spell.rows([0])
             return first._replace(holds=self.picture.time_to_event(self.picture.start(), first))
