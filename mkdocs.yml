@@ -11,6 +11,7 @@ nav:
       - Testing a conjecture: conjectures.md
   - Topics:
       - The model: model.md
+      - Neighbouring models: neighbours.md
       - Scenario files: scenarios.md
       - Fitting to past studies: fitting.md
       - Solving and simulating: solving.md
