@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import TypeVar
 
 from poisson_bandits.model.checks import count
@@ -58,15 +58,21 @@ def thread_count(threads: int | None) -> int:
 
 
 def in_threads(
-    work: Callable[[Item], Outcome], items: Sequence[Item], threads: int | None, report: Report
+    work: Callable[[Item], Outcome],
+    items: Sequence[Item],
+    threads: int | None,
+    report: Report,
+    executor: Executor | None = None,
 ) -> list[Outcome]:
     """``work`` on each item, in order. If the report raises, what has not begun is dropped."""
-    outcomes = []
-    with ThreadPoolExecutor(thread_count(threads)) as pool:
+    outcomes, workers = [], thread_count(threads)
+    with contextlib.nullcontext(executor) if executor else ThreadPoolExecutor(workers) as pool:
+        futures = [pool.submit(work, item) for item in items]
         try:
-            for outcome in pool.map(work, items):
-                outcomes.append(outcome)
+            for future in futures:
+                outcomes.append(future.result())
                 report(len(outcomes) / len(items))
         finally:
-            pool.shutdown(cancel_futures=True)
+            for future in futures:
+                future.cancel()
     return outcomes

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from poisson_bandits.advice.draws import stated_ranges
 from poisson_bandits.model.checks import LARGEST, InputError
 from poisson_bandits.model.forms import is_staged
 from poisson_bandits.model.keys import Target
@@ -99,6 +100,18 @@ def costs_to_try(problem: Problem) -> list[float]:
 def inputs(problem: Problem) -> list[Input]:
     """Every input that can be varied, in an order that does not depend on the rows'."""
     return list(_Inputs(problem).all())
+
+
+def ranged(problem: Problem) -> dict[str, Input]:
+    """The inputs that have ranges, by key. Each goes as far in its own as the others allow."""
+    return {key: between(problem, key, *ends) for key, ends in stated_ranges(problem).items()}
+
+
+def between(problem: Problem, key: str, low: float, high: float) -> Input:
+    """Any number of a problem, as an input with no scale."""
+    value, [target] = problem.get(key), problem.targets(key)
+    below, above = (_towards(value, _allowed(problem, key, value, end)) for end in (low, high))
+    return Input(key, target, value, 0.0, below, above)
 
 
 class _Inputs:
@@ -210,21 +223,26 @@ class _Inputs:
         return Input(key, target, self.problem.get(target.key), scale, below, above)
 
     def _allowed(self, target: Target, value: float, end: float) -> float:
-        """The end, or nearly the last value on the way there that the other inputs allow."""
+        problem = self.problem
+        return end if problem.terms <= CLASSIC else _allowed(problem, target.key, value, end)
 
-        def allowed(x: float) -> bool:
-            try:
-                self.problem.replace({target.key: x})
-            except InputError:
-                return False
-            return True
 
-        if self.problem.terms <= CLASSIC or allowed(end):
-            return end
-        for _ in range(_HALVINGS):
-            middle = (value + end) / 2
-            value, end = (middle, end) if allowed(middle) else (value, middle)
-        return value
+def _allowed(problem: Problem, key: str, value: float, end: float) -> float:
+    """The end, or nearly the last value on the way there that the other inputs allow."""
+
+    def allowed(x: float) -> bool:
+        try:
+            problem.replace({key: x})
+        except InputError:
+            return False
+        return True
+
+    if allowed(end):
+        return end
+    for _ in range(_HALVINGS):
+        middle = (value + end) / 2
+        value, end = (middle, end) if allowed(middle) else (value, middle)
+    return value
 
 
 def _towards(value: float, end: float) -> list[float]:

@@ -2,20 +2,24 @@
 the value."""
 
 import functools
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Any
 
 from poisson_bandits.advice.break_evens import BreakEven
 from poisson_bandits.advice.changes import Change, smallest_first, variation
-from poisson_bandits.advice.inputs import Input, inputs, payoffs
+from poisson_bandits.advice.inputs import Input, inputs, payoffs, ranged
+from poisson_bandits.advice.uncertainty import DRAWS, Uncertainty, checked_draws, uncertainty
 from poisson_bandits.evaluation.value import Evaluation
-from poisson_bandits.model.checks import number
+from poisson_bandits.model.checks import count, number
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, as_data, picked
 from poisson_bandits.policies.action import Move
 from poisson_bandits.progress import Progress, in_threads, tracking
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solved
+
+_SWING = 0.2
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ class Effect(Result):
         input: The input, with its ``key``, its present ``value`` and the ``range`` searched.
         below: The nearest break-even under the present value, or None if there is none in range.
         above: The same, over it.
-        swing: The input lowered and raised by the swing, within its range.
+        swing: The input's low and high, or else the input lowered and raised by the swing. If
+            only other inputs have a low and a high, both are its present value.
         values: The problem's value at those two.
         npv_changes: What those two add to the present value. A change in the discount or the
             horizon counts only by what it does to the gain over the status quo.
@@ -61,15 +66,18 @@ class Sensitivity(Result):
         solution: The solution at the present inputs.
         effects: One for each input, the widest swing of the value first.
         centre: The value at the present inputs.
-        swing: The share by which each input is lowered and raised for those values.
+        swing: The share by which each input is lowered and raised for those values, or None if
+            the problem's ranges were used.
         close_calls: The projects that tie with the advised ones today.
+        uncertainty: What happens when all the inputs with ranges vary at once, if any has one.
     """
 
     solution: Solution = field(repr=False)
     effects: tuple[Effect, ...]
     centre: Evaluation
-    swing: float
+    swing: float | None
     close_calls: Move
+    uncertainty: Uncertainty | None
 
     @property
     def problem(self) -> Problem:
@@ -87,7 +95,7 @@ class Sensitivity(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             **as_data(self.solution.plan.first_move),
-            **picked(self, "close_calls", "swing"),
+            **picked(self, "close_calls", "swing", "uncertainty"),
             **picked(self.centre, "value", "error"),
             "method": self._shown_as("text.sensitivity.shortcuts"),
             "time_unit": self.problem.time_unit,
@@ -98,7 +106,10 @@ class Sensitivity(Result):
 def sensitivity(
     problem: Problem | Solution,
     *,
-    swing: float = 0.2,
+    swing: float | None = None,
+    draws: int = DRAWS,
+    seed: int = 0,
+    executor: Executor | None = None,
     threads: int | None = None,
     progress: Progress = None,
 ) -> Sensitivity:
@@ -109,27 +120,46 @@ def sensitivity(
 
     Args:
         problem: The problem, or its solution.
-        swing: The share by which each input is lowered and raised for the tornado plot.
+        swing: The share by which each input is lowered and raised for the tornado plot. By
+            default the inputs that have ranges go to their ends, or if none has, all move by 0.2.
+        draws: How many times all the inputs with ranges are drawn at once. With 0, they are not.
+        seed: For those draws.
+        executor: Where to solve them, as in ``sweep``; by default on threads here.
         threads: By default, one a core. The result does not depend on it.
         progress: As for ``solve``.
     """
-    swing = number(
-        swing, "swing", "Give a share from 0.01 to 0.9, such as 0.2.", low=0.01, high=0.9
-    )
+    if swing is not None:
+        remedy = "Give a share from 0.01 to 0.9, such as 0.2."
+        swing = number(swing, "swing", remedy, low=0.01, high=0.9)
+    draws, seed = checked_draws(draws), count(seed, "seed", low=0)
     solution = solved(problem, threads=threads, progress=progress)
     ties, centre = solution.ties, solution.earned
-    effect = functools.partial(_effect, solution, swing)
+    given = ranged(solution.problem)
+    swing = swing or (None if given else _SWING)
+    # A range may be on another form of an input, or on one that no search would move.
+    entries = ({} if swing else given) | {entry.key: entry for entry in inputs(solution.problem)}
+    effect = functools.partial(_effect, solution, swing, given)
     with tracking(progress, "Varying the inputs") as report:
-        effects = in_threads(effect, inputs(solution.problem), threads, report)
+        effects = in_threads(effect, list(entries.values()), threads, report)
+    together = None
+    if given and draws:
+        with tracking(progress, "Drawing from the ranges") as report:
+            together = uncertainty(solution, draws, seed, executor, threads, report)
     # Differences that are mere rounding must not decide the order.
     unit = 1e-9 * solution.problem.present_value(solution.problem.stake) or 1.0
     effects.sort(key=lambda e: round((min(*e.npv_changes, 0) - max(*e.npv_changes, 0)) / unit))
     close = Move(*(tuple(t.project for t in ties if t.role == role) for role in Move._fields))
-    return Sensitivity(solution, tuple(effects), centre, swing, close)
+    return Sensitivity(solution, tuple(effects), centre, swing, close, together)
 
 
-def _effect(solution: Solution, swing: float, entry: Input) -> Effect:
-    varied, ends = variation(solution, entry), (entry.moved(-swing), entry.moved(swing))
+def _effect(
+    solution: Solution, swing: float | None, given: dict[str, Input], entry: Input
+) -> Effect:
+    varied, ends = variation(solution, entry), (entry.value, entry.value)
+    if swing:
+        ends = entry.moved(-swing), entry.moved(swing)
+    elif entry.key in given:
+        ends = given[entry.key].range
 
     # Most of a preview's error is the same at both values, and cancels in their difference.
     changes, rough = (

@@ -18,10 +18,12 @@ from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.formulas.one_safe import cutoff_log_odds, running_shares
 from poisson_bandits.model.arrays import Floats, Records
 from poisson_bandits.model.odds import probability
+from poisson_bandits.policies.action import Move
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.policies.rules import Rule
 from poisson_bandits.policies.survey import index_of
 from poisson_bandits.solvers.classic import Classic
+from poisson_bandits.solvers.lattice import shortlist
 from poisson_bandits.solvers.method import Preview, Task
 from poisson_bandits.solvers.scores import IDLE, Score, Scores
 
@@ -61,7 +63,14 @@ class Gittins(Classic):
             for z, project in enumerate(contest.ranked)
             if project.runnable
         }
-        return Scores(contest, run, {IDLE: Score(0.0, 0.0)}, self.value, self.error)
+        return _Indices(contest, run, {IDLE: Score(0.0, 0.0)}, self.value, self.error)
+
+
+class _Indices(Scores):
+    def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
+        """Indices rank the moves, but it takes a lattice to say what one loses."""
+        keep = [*self.best.run, *(name for move in moves for name in move.run)]
+        return shortlist.preview(self.contest, False, keep).losses(moves, spell)
 
 
 def _index(contest: Contest, z: int) -> float:

@@ -102,6 +102,13 @@ class Preview(Protocol):
     def lead_of_waiting(self) -> float:
         """The same for investigating nothing, whatever is run."""
 
+    def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
+        """What each move loses of the value, if the best is done after it.
+
+        With dated studies it is held to the next decision. With random news it is held for the
+        spell or until its own news, and keeps losing at the rate at which it begins.
+        """
+
 
 class Method(ABC):
     """One method's work on one problem. Constructing it computes ``value`` and ``error``.

@@ -6,10 +6,12 @@ its score falls short of the best, and two moves tie when that gap is within its
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.odds import annuity
 from poisson_bandits.policies.action import Move
 
 IDLE = -1  # in place of a project to investigate
@@ -68,6 +70,21 @@ class Scores(NamedTuple):
 
     def lead_of_waiting(self) -> float:
         return self._lead(self.investigate, [IDLE])
+
+    def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
+        contest, found = self.contest, []
+        rate, spare = contest.discount_rate, 1 - contest.entanglement
+        # News of a project that is no contender changes nothing, but it costs as much.
+        studies = {
+            z: Score(-spare * rate * p.attention_cost, 0.0) for z, p in enumerate(contest.ranked)
+        } | self.investigate
+        top = max(self.run.values()).score + max(self.investigate.values()).score
+        for move in moves:
+            run = max(self.run[z] for z in self.ranks(move.run))
+            study = max(studies[z] for z in self.ranks(move.investigate))
+            held = annuity(rate + run.hazard + study.hazard, spell)
+            found.append((top - (run.score + study.score)) * held)
+        return found
 
     def ranks(self, names: tuple[str, ...]) -> list[int]:
         return [z for z, p in enumerate(self.contest.ranked) if p.name in names] or [IDLE]

@@ -2,9 +2,11 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.method import Alternative
@@ -54,6 +56,18 @@ class Openings:
 
     def lead_of_waiting(self) -> float:
         return self.lead(self.best._replace(investigate=()))
+
+    def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
+        searches, found = self.forest.searches, np.full(len(moves), self.value)
+        parts = [[_sets(search, move) for move in moves] for search in searches]
+        holds = np.full(len(moves), NEVER)
+        if searches[1:]:  # a result in any search is a decision in all
+            holds = np.min([s.appraise(p)[1] for s, p in zip(searches, parts, strict=True)], axis=0)
+        for hold in set(holds.tolist()):
+            rows = np.flatnonzero(holds == hold)
+            for search, part in zip(searches, parts, strict=True):
+                found[rows] -= search.appraise([part[k] for k in rows], hold)[0] / self._annuity
+        return list(found.tolist())
 
     def alternatives(self) -> Iterator[Alternative]:
         best, names = self.best, self.forest.dynamics.names
