@@ -1,5 +1,6 @@
 from .advice.advice import advise as advise
 from .advice.sensitivity import sensitivity as sensitivity
+from .advice.two_way import two_way_map as two_way_map
 from .formulas.indices import cutoff as cutoff
 from .formulas.indices import gittins_index as gittins_index
 from .games.agency import solve_agency as solve_agency
@@ -37,3 +38,4 @@ from .views.timelines import plot_history as plot_history
 from .views.timelines import plot_plan as plot_plan
 from .views.tornado import plot_sensitivity as plot_sensitivity
 from .views.tree_plot import plot_tree as plot_tree
+from .views.two_way_plot import plot_two_way_map as plot_two_way_map

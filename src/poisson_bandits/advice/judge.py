@@ -69,7 +69,9 @@ class Judge:
         gaps = [losses[0] - self.slack, *losses[1:]]
         tying = (move for move, gap in zip(self.moves, gaps, strict=True) if gap <= tie)
         best = next(tying, None) or self.in_order(seen.best)
-        return Ruling(best, [problem.present_value(x) for x in losses], problem.present_value(tie))
+        return Ruling(
+            best, [problem.present_value(x) for x in losses], float(problem.present_value(tie))
+        )
 
     def in_order(self, move: Move) -> Move:
         """A move as one value, though its projects' ranks change with the inputs."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from poisson_bandits.advice.break_evens import BreakEven
-from poisson_bandits.advice.changes import Change, smallest_first, variation
+from poisson_bandits.advice.changes import Change, Variations, smallest_first
 from poisson_bandits.advice.inputs import Input, inputs, payoffs, ranged
 from poisson_bandits.advice.uncertainty import DRAWS, Uncertainty, checked_draws, uncertainty
 from poisson_bandits.evaluation.value import Evaluation
@@ -137,14 +137,15 @@ def sensitivity(
     given = ranged(solution.problem)
     swing = swing or (None if given else _SWING)
     # A range may be on another form of an input, or on one that no search would move.
-    entries = ({} if swing else given) | {entry.key: entry for entry in inputs(solution.problem)}
-    effect = functools.partial(_effect, solution, swing, given)
+    entries = given | {entry.key: entry for entry in inputs(solution.problem)}
+    effect = functools.partial(_effect, Variations(solution), swing, given)
+    part, together = 0.3 if given and draws else 1.0, None
     with tracking(progress, "Varying the inputs") as report:
-        effects = in_threads(effect, list(entries.values()), threads, report)
-    together = None
-    if given and draws:
-        with tracking(progress, "Drawing from the ranges") as report:
-            together = uncertainty(solution, draws, seed, executor, threads, report)
+        effects = in_threads(effect, [*entries.values()], threads, lambda x: report(part * x))
+        if part < 1:
+            together = uncertainty(
+                solution, draws, seed, executor, threads, lambda x: report(1 - (1 - part) * (1 - x))
+            )
     # Differences that are mere rounding must not decide the order.
     unit = 1e-9 * solution.problem.present_value(solution.problem.stake) or 1.0
     effects.sort(key=lambda e: round((min(*e.npv_changes, 0) - max(*e.npv_changes, 0)) / unit))
@@ -153,25 +154,21 @@ def sensitivity(
 
 
 def _effect(
-    solution: Solution, swing: float | None, given: dict[str, Input], entry: Input
+    variations: Variations, swing: float | None, given: dict[str, Input], entry: Input
 ) -> Effect:
-    varied, ends = variation(solution, entry), (entry.value, entry.value)
+    solution, varied = variations.solution, variations.of(entry)
+    ends = entry.value, entry.value
     if swing:
         ends = entry.moved(-swing), entry.moved(swing)
     elif entry.key in given:
         ends = given[entry.key].range
 
-    # Most of a preview's error is the same at both values, and cancels in their difference.
-    changes, rough = (
-        [varied.look(x, fine).value - varied.look(entry.value, fine).value for x in ends]
-        for fine in (True, False)
-    )
-    error = max(abs(changes[0] - rough[0]), abs(changes[1] - rough[1]))
-    error += max(varied.look(x, True).noise for x in ends) + solution.error
+    changes, error = varied.swung(ends)
+    error += solution.error
     problem, centre = solution.problem, solution.earned.value
     gain = centre - payoffs(problem).status_quo
     lower, higher = (
-        (gain + change) * varied.look(x, True).annuity - gain * problem.annuity
+        (gain + change) * varied.look(x, False).annuity - gain * problem.annuity
         for x, change in zip(ends, changes, strict=True)
     )
     values = centre + changes[0], centre + changes[1]

@@ -7,6 +7,9 @@ tol_option = click.option(
 )
 threads_option = click.option("--threads", type=int, help="By default, one a core.")
 seed_option = click.option("--seed", type=int, default=0, show_default=True, help="For sampling.")
+draws_option = click.option(
+    "--draws", type=int, default=1000, show_default=True, help="From the file's ranges; 0 for none."
+)
 
 
 def rewards_by_name(

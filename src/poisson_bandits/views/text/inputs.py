@@ -15,10 +15,12 @@ _CHANCES = {
     "pass_if_bad": "false positive rate",
     "specificity": "specificity",
     "entanglement": "entanglement",
+    "annual_discount": "yearly discount",
 }
 _FLOWS = {
     "reward": "payoff if good",
     "bad_reward": "payoff if bad",
+    "expected_reward": "expected payoff",
     "attention_cost": "attention cost",
 }
 _SUMS = {

@@ -1,0 +1,68 @@
+"""The best first move over two inputs, as regions."""
+
+import functools
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from poisson_bandits.advice.inputs import Input
+from poisson_bandits.advice.two_way import REFUSED, TwoWayMap
+from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.problem import Problem
+from poisson_bandits.views.style import (
+    INK,
+    MUTED,
+    canvas,
+    footnote,
+    legend_beside,
+    look,
+    plain,
+    shade,
+)
+from poisson_bandits.views.text.inputs import label, spoken
+from poisson_bandits.views.text.two_way import region_names
+
+_MOST_REGIONS = 10
+_KEY_WIDTH, _LABEL_WIDTH = 30, 44  # letters in a line
+
+
+def plot_two_way_map(result: TwoWayMap, ax: Axes | None = None) -> Figure:
+    """Where each first move is the best, with a dot at the best guesses."""
+    if not isinstance(result, TwoWayMap):
+        raise InputError(f"Cannot plot a {type(result).__name__}. Give what two_way_map returns.")
+    figure, ax = canvas(ax, (7.4, 4.6))
+    problem, xs, ys, best = result.problem, result.x_values, result.y_values, result.best
+    names = region_names(result)[:_MOST_REGIONS]
+    regions = [(best == k, name, look(k)) for k, name in enumerate(names)]
+    regions.append((best >= _MOST_REGIONS, "Other moves", MUTED))
+    keys: list[Artist] = [
+        shade(ax, xs, ys, where, _wrapped(name, _KEY_WIDTH), **style.area())
+        for where, name, style in regions
+        if where.any()
+    ]
+    if xs[0] <= result.x.value <= xs[-1] and ys[0] <= result.y.value <= ys[-1]:
+        dot: dict[str, Any] = {"color": INK, "mfc": "white", "ms": 7, "clip_on": False, "zorder": 4}
+        keys += ax.plot(result.x.value, result.y.value, "o", label="Best guesses", **dot)
+    ax.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
+    for axis, entry in ((ax.xaxis, result.x), (ax.yaxis, result.y)):
+        axis.set_label_text(_wrapped(label(entry, problem), _LABEL_WIDTH))
+        axis.set_major_formatter(functools.partial(_tick, entry, problem))
+    ax.locator_params(axis="x", nbins=5)
+    ax.tick_params(labelsize="small")
+    legend_beside(ax, handles=keys, handleheight=2)
+    blank = "Where it is blank, the two values are impossible." * bool(np.any(best == REFUSED))
+    footnote(ax, " ".join(filter(None, [blank, problem.note])))
+    return figure
+
+
+def _tick(entry: Input, problem: Problem, value: float, _: object) -> str:
+    return plain(spoken(entry, problem, float(value))).replace(" per ", "\nper ")
+
+
+def _wrapped(text: str, width: int) -> str:
+    lines = textwrap.wrap(text, width, max_lines=5, placeholder=" …")
+    return "\n".join(plain(line, width) for line in lines)
