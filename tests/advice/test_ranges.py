@@ -236,7 +236,7 @@ def test_the_commands_give_it_all(tmp_path):
     files = "--csv", str(tmp_path / "out.csv"), "--plot", str(tmp_path / "out.png")
     found = json.loads(run("sensitivity", *options, *files, "--json"))["uncertainty"]
     assert (found["draws"], found["seed"], found["distribution"]) == (100, 4, "triangular")
-    with open(tmp_path / "out.csv", encoding="utf-8-sig") as file:
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         rows = {row["key"]: row for row in csv.DictReader(file)}
     top = found["information"][0]
     assert float(rows[top["input"]]["worth_knowing"]) == top["value"]
@@ -280,9 +280,9 @@ def test_a_two_way_map_has_the_best_move_in_every_cell():
 
 def test_with_no_range_a_map_reaches_past_the_break_evens():
     problem = two_trials({})
-    found = pb.two_way_map(problem, "A.cost", "B.prior", size=3)
-    assert found.x_values[0] < 5 < pb.sensitivity(problem)["A.study 1.cost"].above.value
-    assert found.x_values[-1] > pb.sensitivity(problem)["A.study 1.cost"].above.value
+    found = pb.two_way_map(problem, "B.cost", "A.prior", size=3)
+    break_even = pb.sensitivity(problem)["B.study 1.cost"].above.value
+    assert found.x_values[0] < 6 < break_even < found.x_values[-1]
 
 
 @pytest.mark.parametrize(

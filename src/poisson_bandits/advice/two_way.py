@@ -20,7 +20,7 @@ from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.ranges import Range, checked_ranges
 from poisson_bandits.model.result import Result, as_data
 from poisson_bandits.policies.action import Move
-from poisson_bandits.progress import Progress, in_threads, tracking
+from poisson_bandits.progress import Progress, Report, in_threads, tracking
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solved
 
@@ -114,13 +114,8 @@ def two_way_map(
             rows, columns = (lines[k] for k in np.nonzero(best[np.ix_(lines, lines)] == _UNKNOWN))
             cells = np.column_stack([xs[rows], ys[columns]])
             batches = [cells[k : k + _BATCH] for k in range(0, len(cells), _BATCH)]
-            found = in_threads(
-                work,
-                batches,
-                threads,
-                lambda x, lap=lap: report((lap + x) / rounds),
-                executor,  # type: ignore[misc]
-            )
+            part = functools.partial(_report_part, report, lap, rounds)
+            found = in_threads(work, batches, threads, part, executor)
             moves = itertools.chain.from_iterable(found)
             best[rows, columns] = [places.setdefault(move, len(places) - 1) for move in moves]
             _fill(best, lines.tolist())
@@ -130,6 +125,10 @@ def two_way_map(
     order = sorted(range(len(seen)), key=lambda k: (k > 0, -np.count_nonzero(best == k)))
     best = np.append(np.argsort(order), REFUSED)[best]
     return TwoWayMap(problem, x_input, y_input, xs, ys, tuple(seen[k] for k in order), best)
+
+
+def _report_part(report: Report, lap: int, rounds: int, done: float) -> None:
+    report((lap + done) / rounds)
 
 
 def _side(solution: Solution, side: Side) -> tuple[Input, Range]:

@@ -59,7 +59,10 @@ class Openings:
 
     def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
         searches, found = self.forest.searches, np.full(len(moves), self.value)
-        parts = [[_sets(search, move) for move in moves] for search in searches]
+        parts = []
+        for search in searches:  # what a shortlist leaves out is not studied
+            studied = sum(_Menu(search).studied)
+            parts.append([(run, bits & studied) for run, bits in (_sets(search, m) for m in moves)])
         holds = np.full(len(moves), NEVER)
         if searches[1:]:  # a result in any search is a decision in all
             holds = np.min([s.appraise(p)[1] for s, p in zip(searches, parts, strict=True)], axis=0)
@@ -93,17 +96,13 @@ class Openings:
                         for bits, kept in zip(sets, best, strict=True)
                     )
                 )
-                role = "investigate" if move.investigate != best.investigate else "run"
-                added = [name for name in getattr(move, role) if name not in getattr(best, role)]
                 loss = (float(values[0]) - value) / self._annuity
                 spell = (
                     search.dynamics.problem.horizon
                     if lapse == NEVER
                     else lapse * self.forest.clock.tick
                 )
-                yield Alternative(
-                    role, next(iter(added), ""), move, spell, loss, self.noise, loss <= self.noise
-                )
+                yield Alternative.to(best, move, spell, loss, self.noise)
 
 
 def _sets(search: Search, move: Move) -> _Sets:
