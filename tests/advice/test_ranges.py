@@ -202,6 +202,7 @@ def news(entanglement, **terms):
     "problem",
     [
         *(news(level) for level in (0.0, 0.4, 1.0)),
+        news(0.0, launch_cost=1.5),
         *(dated.pipeline(np.random.default_rng(slots), 3, slots) for slots in (1, 2, 3)),
     ],
 )

@@ -4,8 +4,8 @@ With L_m what move m loses, to learn input x alone before moving is worth
 
     min over m of E[L_m]  -  E[min over m of E[L_m | x]].
 
-The inner means come from a regression on polynomials in x, after Strong, Oakley and Brennan (2014).
-If the inputs are independent, the others' polynomials are in the regression too, where they take
+The inner means come from a regression on a spline in x, after Strong, Oakley and Brennan (2014).
+If the inputs are independent, polynomials in the others are in the regression too, where they take
 out noise. The error comes from fitting again with the residuals' signs flipped at random.
 """
 
@@ -16,9 +16,9 @@ import numpy as np
 from poisson_bandits.model.arrays import Floats
 
 CONFIDENCE = 0.95
-_DEGREE = 4
+_DEGREE = 3
 _DRAWS_A_TERM = 8  # with fewer, more terms would add more noise than they take out
-_REFITS = 100
+_REFITS = 200
 
 
 def partial_information(
@@ -33,17 +33,22 @@ def partial_information(
     room = size // (_DRAWS_A_TERM * _DEGREE) * independent
     controls = np.argsort(explained, kind="stable")[:room].tolist()
     signs = np.random.default_rng([seed, 0, 1]).choice([-1.0, 1.0], (_REFITS, size))
-    for k, basis in enumerate(bases):
-        own = np.column_stack([np.ones(size), basis])
+    for k, column in enumerate(values.T):
+        own = _spline(column)
         design = np.column_stack([own, *(bases[j] for j in controls if j != k)])
         solver = np.linalg.pinv(design.T @ design, hermitian=True) @ design.T
         terms, width = solver @ gaps, own.shape[1]
         residuals = (gaps - design @ terms) * np.sqrt(size / (size - design.shape[1]))
-        worth = _worth(own @ terms[:width])
-        shifts = (signs[:, None] * solver[:width]) @ residuals
-        refits = np.array([_worth(own @ (terms[:width] + shift)) for shift in shifts])
+        worth = _worth(own, terms[:width])
+        refits = [_worth(own, terms[:width] + solver[:width] * row @ residuals) for row in signs]
         # Noise can only seem to be information, so the refits overstate as the fit itself does.
-        yield worth, float(np.quantile(np.abs(refits - worth), CONFIDENCE))
+        yield worth, float(np.quantile(np.abs(np.array(refits) - worth), CONFIDENCE))
+
+
+def _spline(column: Floats) -> Floats:
+    """A basis for broken lines, since a loss has corners where a later decision changes."""
+    knots = np.quantile(column, np.linspace(0, 1, round(len(column) ** (1 / 3)) + 1))
+    return np.column_stack([np.interp(column, knots, peak) for peak in np.eye(len(knots))])
 
 
 def _polynomials(column: Floats) -> Floats:
@@ -52,5 +57,6 @@ def _polynomials(column: Floats) -> Floats:
     return np.linalg.qr(np.vander(scaled, _DEGREE + 1, increasing=True))[0][:, 1:]
 
 
-def _worth(means: Floats) -> float:
-    return float(means.mean(axis=0).min() - means.min(axis=1).mean())
+def _worth(basis: Floats, terms: Floats) -> float:
+    means = terms.T @ basis.T
+    return float(means.mean(axis=1).min() - means.min(axis=0).mean())

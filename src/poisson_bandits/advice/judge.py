@@ -8,7 +8,7 @@ from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.choice import preview
-from poisson_bandits.solvers.classic import SPELL
+from poisson_bandits.solvers.optimum import SPELL
 from poisson_bandits.solvers.solution import Solution
 
 _EXACT = 1e-8  # of the stake; a rough preview with less noise is as good as a fine one
