@@ -14,6 +14,8 @@ from scipy import stats
 
 import poisson_bandits as pb
 from poisson_bandits.advice.draws import Draws
+from poisson_bandits.advice.information import partial_information
+from poisson_bandits.advice.uncertainty import uncertainty
 from poisson_bandits.cli import main
 from poisson_bandits.solvers.choice import preview
 
@@ -87,9 +89,25 @@ def test_the_worth_of_knowing_an_input_matches_a_nested_brute_force(varied):
     values, found = nested(), {e.input.key: e for e in varied.uncertainty.information}
     truths = {key: worth_knowing(values, axis) for axis, key in enumerate(RANGES)}
     for key, truth in truths.items():
-        assert abs(found[key].value - truth) <= found[key].error < 0.15 * max(truths.values())
+        assert abs(found[key].value - truth) <= 1.5 * found[key].error  # three standard errors
+        assert found[key].error < 0.05 * max(truths.values())
     assert next(iter(found)) == max(truths, key=truths.get)
     assert sorted(truths.values())[-2] > 0.2 * max(truths.values())
+
+
+@pytest.mark.parametrize("independent", [True, False])
+def test_the_error_of_that_worth_covers_the_truth_about_as_often_as_it_says(independent):
+    values, covered = nested(), []
+    truths = np.array([worth_knowing(values, axis) for axis in range(len(RANGES))])
+    for seed in range(20):
+        joint = Draws.of(two_trials(), seed)
+        sample = joint.sample(300)[:, [joint.keys.index(key) for key in RANGES]]
+        worths, errors = np.array(
+            list(partial_information(sample, -by_hand(*sample.T), independent, seed))
+        ).T
+        covered += list(abs(worths - truths) <= errors)
+        assert errors.max() < 0.3 * truths.max()
+    assert np.mean(covered) >= 0.88
 
 
 def test_chances_and_losses_match_the_brute_force(varied):
@@ -125,6 +143,17 @@ def test_a_range_is_a_triangular_distribution():
     joint = Draws.of(two_trials(), seed=3)
     for key, column in zip(joint.keys, joint.sample(400).T, strict=True):
         assert stats.kstest(column, triangle(key).cdf).statistic <= 1 / 400 + 1e-9
+
+
+def test_durations_are_rounded_where_that_keeps_a_large_problem_exact():
+    problem = dated.pipeline(np.random.default_rng(0), 5)
+    keys = [f"{name}.study {k}.duration" for name in problem.names for k in (1, 2, 3)]
+    ranges = {key: (0.6 * problem.get(key), 1.5 * problem.get(key)) for key in keys}
+    solution = pb.solve(problem.replace({"ranges": ranges}))
+    result = uncertainty(solution, 50, 0, None, 1, lambda done: None)
+    assert 1 / 16 <= result.step <= 1 / 2
+    assert result.shortlisted == 0
+    assert "rounded to the nearest" in " ".join(str(result).split())
 
 
 class Elsewhere(ThreadPoolExecutor):

@@ -5,17 +5,22 @@ Inputs are independent, except that a combination which the model refuses is dra
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.ranges import Range
+from poisson_bandits.model.terms import is_dated
+from poisson_bandits.solvers.tree.clock import timed
 
 _MOST_TRIES = 500  # for one draw
+DATES = ("duration", "expires", "horizon")
+_FINEST, _COARSEST = 64, 2  # steps in the narrowest range of a time, and in a usual one
 
 
 def stated_ranges(problem: Problem) -> dict[str, Range]:
@@ -34,7 +39,10 @@ def stated_ranges(problem: Problem) -> dict[str, Range]:
 
 @dataclass(frozen=True)
 class Draws:
-    """The joint distribution of the inputs that have ranges. Each array has an entry a key."""
+    """The joint distribution of the inputs that have ranges. Each array has an entry a key.
+
+    With a ``step``, times are drawn as multiples of it.
+    """
 
     problem: Problem
     keys: Sequence[str]
@@ -42,23 +50,45 @@ class Draws:
     guesses: Floats
     highs: Floats
     seed: int
+    is_time: NDArray[np.bool_]
+    step: float | None = None
 
     @classmethod
     def of(cls, problem: Problem, seed: int) -> "Draws":
         ranges = stated_ranges(problem)
         lows, highs = np.array(list(ranges.values())).T
         guesses = np.array([problem.get(key) for key in ranges])
-        return cls(problem, list(ranges), lows, guesses, highs, seed)
+        is_time = np.array([key.rpartition(".")[2] in DATES for key in ranges])
+        bare = problem.replace({"ranges": None})  # they would slow every change
+        return cls(bare, list(ranges), lows, guesses, highs, seed, is_time)
+
+    def on_grids(self) -> Iterator["Draws"]:
+        """With ever longer steps of time, if any help. Results that coincide share their states."""
+        widths = (self.highs - self.lows)[self.is_time]
+        if not (is_dated(self.problem) and widths.size):
+            return
+        tick = timed(self.problem)[1].tick
+        halvings = math.ceil(math.log2(max(_FINEST * tick / widths.min(), 1.0)))
+        for step in tick / 2.0 ** np.arange(halvings, -1, -1):
+            if _COARSEST * step <= np.median(widths):
+                yield replace(self, step=float(step))
 
     @property
     def means(self) -> Floats:
-        return (self.lows + self.guesses + self.highs) / 3
+        return self.rounded((self.lows + self.guesses + self.highs) / 3)
 
     def sample(self, size: int) -> Floats:
         """A Latin hypercube: each input falls once in each of so many equally likely slices."""
         rng = np.random.default_rng(self.seed)
         slices = rng.permuted(np.tile(np.arange(size), (len(self.keys), 1)), axis=1).T
         return self._quantiles((slices + rng.random(slices.shape)) / size)
+
+    def rounded(self, values: Floats) -> Floats:
+        """Times as the nearest steps in their ranges. A best guess is always one."""
+        if not (step := self.step):
+            return values
+        first, last = np.ceil(self.lows / step - 1e-6), np.floor(self.highs / step + 1e-6)
+        return np.where(self.is_time, step * np.round(values / step).clip(first, last), values)
 
     def at(self, values: Floats) -> Problem:
         return self.problem.replace(dict(zip(self.keys, values.tolist(), strict=True)))
@@ -80,8 +110,9 @@ class Draws:
 
     def _quantiles(self, levels: Floats) -> Floats:
         widths, below = self.highs - self.lows, self.guesses - self.lows
-        return np.where(
+        values = np.where(
             levels * widths < below,
             self.lows + np.sqrt(levels * widths * below),
             self.highs - np.sqrt((1 - levels) * widths * (self.highs - self.guesses)),
         )
+        return self.rounded(values)

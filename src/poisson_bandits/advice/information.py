@@ -18,7 +18,8 @@ from poisson_bandits.model.arrays import Floats
 CONFIDENCE = 0.95
 _DEGREE = 3
 _DRAWS_A_TERM = 8  # with fewer, more terms would add more noise than they take out
-_REFITS = 200
+_REFITS = 100
+_RIDGE = 1e-9  # an input with few distinct values has terms to spare
 
 
 def partial_information(
@@ -36,7 +37,7 @@ def partial_information(
     for k, column in enumerate(values.T):
         own = _spline(column)
         design = np.column_stack([own, *(bases[j] for j in controls if j != k)])
-        solver = np.linalg.pinv(design.T @ design, hermitian=True) @ design.T
+        solver = np.linalg.inv(design.T @ design + _RIDGE * np.eye(design.shape[1])) @ design.T
         terms, width = solver @ gaps, own.shape[1]
         residuals = (gaps - design @ terms) * np.sqrt(size / (size - design.shape[1]))
         worth = _worth(own, terms[:width])
@@ -47,7 +48,7 @@ def partial_information(
 
 def _spline(column: Floats) -> Floats:
     """A basis for broken lines, since a loss has corners where a later decision changes."""
-    knots = np.quantile(column, np.linspace(0, 1, round(len(column) ** (1 / 3)) + 1))
+    knots = np.unique(np.quantile(column, np.linspace(0, 1, round(len(column) ** (1 / 3)) + 1)))
     return np.column_stack([np.interp(column, knots, peak) for peak in np.eye(len(knots))])
 
 

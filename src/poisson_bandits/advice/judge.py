@@ -12,7 +12,7 @@ from poisson_bandits.solvers.optimum import SPELL
 from poisson_bandits.solvers.solution import Solution
 
 _EXACT = 1e-8  # of the stake; a rough preview with less noise is as good as a fine one
-_CLOSE = 0.5  # of a rough preview's noise; a smaller lead is looked at again
+_CLOSE = 0.15  # of a rough preview's noise; a smaller lead is looked at again
 
 
 class Ruling(NamedTuple):
@@ -21,6 +21,7 @@ class Ruling(NamedTuple):
     best: Move
     losses: list[float]
     noise: float
+    exact: bool
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Judge:
         spell: How long a move is held, at most, with random news.
         names: The order in which moves list the projects.
         keep: The projects that a preview must not leave out.
-        slack: How far an approximate plan's move trails already, which is not held against it.
+        slack: A loss that is not held against today's move: what it seems to lose at the best
+            guesses, or the error of a tie there.
     """
 
     moves: Sequence[Move]
@@ -58,20 +60,21 @@ class Judge:
             problem.stake,
         )
         trailing = judge(problem).losses[0] / problem.annuity
-        return replace(judge, slack=trailing) if solution.working.shortlist else judge
+        blurs = [] if solution.working.shortlist else [tie.error for tie in solution.ties]
+        return replace(judge, slack=max([trailing, *blurs]))
 
     def __call__(self, problem: Problem) -> Ruling:
         seen = preview(problem, fine=False, keep=self.keep)
-        if seen.noise > _EXACT * self.stake and abs(seen.lead(self.moves[0])) < _CLOSE * seen.noise:
+        exact = seen.noise <= _EXACT * self.stake + 1e3 * problem.yardsticks.rounding
+        if problem.has_news and not exact and abs(seen.lead(self.moves[0])) < _CLOSE * seen.noise:
             seen = preview(problem, fine=True, keep=self.keep)
         losses = seen.losses(self.moves, self.spell)
         tie = min(seen.noise, _EXACT * self.stake) + 10 * problem.yardsticks.rounding
         gaps = [losses[0] - self.slack, *losses[1:]]
         tying = (move for move, gap in zip(self.moves, gaps, strict=True) if gap <= tie)
         best = next(tying, None) or self.in_order(seen.best)
-        return Ruling(
-            best, [problem.present_value(x) for x in losses], float(problem.present_value(tie))
-        )
+        sums = [problem.present_value(float(x)) for x in (*losses, tie + self.slack)]
+        return Ruling(best, sums[:-1], sums[-1], bool(exact))
 
     def in_order(self, move: Move) -> Move:
         """A move as one value, though its projects' ranks change with the inputs."""

@@ -34,6 +34,7 @@ from poisson_bandits.solvers.solution import Solution
 DRAWS, FEWEST_DRAWS, MOST_DRAWS = 1000, 50, 100_000
 _MOST_MOVES, _RUNNERS_UP = 32, 3
 _SCOUTS = 48  # draws whose best moves are among those compared
+_TRIALS = 4  # draws that must be solved exactly on a grid of times
 _BATCH = 16
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
@@ -80,6 +81,9 @@ class Uncertainty(Result):
         spell: With random news, the longest that a first move is held. Otherwise None.
         redrawn: How many draws the model refused at first, such as a power below the false
             positive rate.
+        step: With dated studies, the times that were drawn are multiples of this. None if they
+            are not rounded.
+        shortlisted: How many draws were too large to solve whole. The errors do not allow for that.
     """
 
     derived = ("distribution", "confidence")
@@ -94,6 +98,8 @@ class Uncertainty(Result):
     draws: int
     seed: int
     redrawn: int
+    step: float | None
+    shortlisted: int
 
     def table(self) -> list[dict[str, Any]]:
         return [entry.to_dict() for entry in self.information]
@@ -116,6 +122,7 @@ def uncertainty(
     report: Report,
 ) -> Uncertainty:
     problem, joint, judge = solution.problem, Draws.of(solution.problem, seed), Judge.of(solution)
+    joint = _solvable(joint, judge)
     sample = joint.sample(draws)
     moves = list(dict.fromkeys(_contenders(solution, joint, judge, sample)))[:_MOST_MOVES]
     batches = [(start, sample[start : start + _BATCH]) for start in range(0, draws, _BATCH)]
@@ -140,17 +147,39 @@ def uncertainty(
         for key, (value, error) in zip(joint.keys, worths, strict=True)
     ]
     information.sort(key=lambda entry: -round(entry.value / unit))
-    spell = judge.spell if problem.has_news else None
+    if problem.has_news:
+        spell, shortlisted = judge.spell, draws * bool(solution.working.shortlist)
+    else:
+        spell, shortlisted = None, sum(not ruling.exact for _, ruling in done)
     return Uncertainty(
-        problem, found[0], ranked[0], tuple(ranked), tuple(information), spell, draws, seed, redrawn
+        problem,
+        today=found[0],
+        best_on_average=ranked[0],
+        moves=tuple(ranked),
+        information=tuple(information),
+        spell=spell,
+        draws=draws,
+        seed=seed,
+        redrawn=redrawn,
+        step=joint.step,
+        shortlisted=shortlisted,
     )
+
+
+def _solvable(joint: Draws, judge: Judge) -> Draws:
+    """With the finest grid of times on which draws are solved exactly, if there is one."""
+    for grid in joint.on_grids():
+        trials = (grid.allowed(values, k)[1] for k, values in enumerate(grid.sample(_TRIALS)))
+        if all(judge(problem).exact for problem in trials):
+            return grid
+    return joint
 
 
 def _contenders(solution: Solution, joint: Draws, judge: Judge, sample: Floats) -> Iterator[Move]:
     """Today's move, and those that may be the best on average or once one input is known."""
     yield judge.moves[0]
     alone = np.eye(len(joint.keys), dtype=bool)
-    ends = [np.where(alone, end, joint.means) for end in (joint.lows, joint.highs)]
+    ends = [np.where(alone, joint.rounded(end), joint.means) for end in (joint.lows, joint.highs)]
     for group in ([joint.means], np.vstack([*ends, sample[:_SCOUTS]])):
         wins = Counter[Move]()
         for values in group:

@@ -3,7 +3,7 @@
 import math
 
 from poisson_bandits.advice.advice import Estimate
-from poisson_bandits.advice.draws import stated_ranges
+from poisson_bandits.advice.draws import DATES, stated_ranges
 from poisson_bandits.advice.inputs import Input, ranged
 from poisson_bandits.advice.uncertainty import Candidate, Information, Uncertainty
 from poisson_bandits.model.problem import Problem
@@ -14,6 +14,7 @@ from poisson_bandits.views.text.section import Section
 from poisson_bandits.views.text.units import with_unit
 
 _MOST_MOVES, _MOST_INPUTS = 5, 6
+_NOTICED = 16  # steps in a range; rounding to more is not worth a word
 
 
 def as_read(problem: Problem) -> Section:
@@ -42,7 +43,8 @@ def verdict(result: Uncertainty) -> str:
     if share == 1:
         return f"Across your ranges, this move was the best in all {result.draws:,} draws."
     often = f"in {phrases.whole_percent(share)} of cases" if share else "in no draw"
-    opening = f"Across your ranges, this move is the best {often}"
+    rough = "On a rough count over" if 10 * result.shortlisted > result.draws else "Across"
+    opening = f"{rough} your ranges, this move is the best {often}"
     if best.gain.value > best.gain.error:
         gain = _sum(best.gain, result.problem)
         return f"{opening}, and on average you would gain {gain} if you {_instead(best, result)}."
@@ -132,6 +134,8 @@ def _method(result: Uncertainty) -> Section:
             f" In {phrases.whole_percent(result.redrawn / result.draws)} of draws they made an "
             "impossible problem, and were drawn again."
         )
+    if (step := result.step) and _NOTICED * step > min(_widths_of_times(result)):
+        meaning += f" Times were rounded to the nearest {phrases.span(step, problem.time_unit)}."
     held = "until the next result or date for a decision"
     if result.spell is not None:
         spell = phrases.span(result.spell, problem.time_unit, 2)
@@ -141,7 +145,18 @@ def _method(result: Uncertainty) -> Section:
         f"the true inputs. There were {result.draws:,} draws (seed {result.seed}), and errors are "
         f"those of sampling, at {percent(result.confidence)} confidence."
     )
+    if result.shortlisted:
+        loss += (
+            f" In {phrases.whole_percent(result.shortlisted / result.draws)} of draws the problem "
+            "was too large to solve whole, and only the few options that matter most were studied. "
+            "The errors do not allow for that."
+        )
     return Section("How the ranges were used", [meaning, loss])
+
+
+def _widths_of_times(result: Uncertainty) -> list[float]:
+    spans = (e.input.range for e in result.information if e.input.field in DATES)
+    return [high - low for low, high in spans]
 
 
 def _level(result: Uncertainty) -> list[Candidate]:
