@@ -15,8 +15,10 @@ from scipy import stats
 import poisson_bandits as pb
 from poisson_bandits.advice.draws import Draws
 from poisson_bandits.advice.information import partial_information
+from poisson_bandits.advice.judge import Judge
 from poisson_bandits.advice.uncertainty import uncertainty
 from poisson_bandits.cli import main
+from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.choice import preview
 
 RATE = 0.1
@@ -242,6 +244,18 @@ def test_a_loss_is_that_of_the_same_move_among_the_alternatives(problem):
         own, loss = seen.losses([solution.plan.first_move, other.move], other.spell)
         assert own == pytest.approx(0, abs=1e-9)
         assert loss == pytest.approx(other.loss, rel=1e-5, abs=other.error)
+
+
+def test_a_study_that_is_too_dear_loses_its_cost_less_what_it_reveals():
+    def loss(cost):
+        problem = news(0.0).without("C").replace({"B.attention_cost": cost})
+        judge = Judge([Move(("A",), ("B",))], 0.1, problem.names, (), problem.stake)
+        return judge(problem).losses[0]
+
+    # B is never studied at either cost, so a study's worth is the same, and only its price differs.
+    held = (1 - math.exp(-2.2 * 0.1)) / 2.2
+    assert loss(200) - loss(100) == pytest.approx(100 * held)
+    assert loss(100) < 99 * held
 
 
 def test_with_random_news_the_chance_is_that_of_solving_each_draw_again():

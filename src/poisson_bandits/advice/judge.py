@@ -1,5 +1,6 @@
 """Which first move is the best at other inputs, and what each of some moves would lose there."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -64,10 +65,11 @@ class Judge:
         return replace(judge, slack=max([trailing, *blurs]))
 
     def __call__(self, problem: Problem) -> Ruling:
-        seen = preview(problem, fine=False, keep=self.keep)
+        look = functools.partial(preview, problem, keep=self.keep, thrifty=False)
+        seen = look(fine=False)
         exact = seen.noise <= _EXACT * self.stake + 1e3 * problem.yardsticks.rounding
         if problem.has_news and not exact and abs(seen.lead(self.moves[0])) < _CLOSE * seen.noise:
-            seen = preview(problem, fine=True, keep=self.keep)
+            seen = look(fine=True)
         losses = seen.losses(self.moves, self.spell)
         tie = min(seen.noise, _EXACT * self.stake) + 10 * problem.yardsticks.rounding
         gaps = [losses[0] - self.slack, *losses[1:]]

@@ -18,7 +18,7 @@ from poisson_bandits.model.checks import InputError, count
 from poisson_bandits.model.forms import fills
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.ranges import Range, checked_ranges
-from poisson_bandits.model.result import Result, as_data
+from poisson_bandits.model.result import Result, as_data, flat
 from poisson_bandits.policies.action import Move
 from poisson_bandits.progress import Progress, Report, in_threads, tracking
 from poisson_bandits.solvers.solution import Solution
@@ -46,6 +46,8 @@ class TwoWayMap(Result):
             A tie goes to today's move.
     """
 
+    in_prose = True
+
     problem: Problem = field(repr=False)
     x: Input
     y: Input
@@ -56,8 +58,7 @@ class TwoWayMap(Result):
 
     def table(self) -> list[dict[str, Any]]:
         """A row for each cell. Where the model refuses it, the move is None."""
-        names = [{k: ", ".join(v) for k, v in move._asdict().items()} for move in self.moves]
-        names.append(dict.fromkeys(Move._fields))  # type: ignore[arg-type]
+        names = [*(flat(move._asdict()) for move in self.moves), dict.fromkeys(Move._fields)]
         cells = itertools.product(self.x_values.tolist(), self.y_values.tolist())
         return [
             {self.x.key: x, self.y.key: y, **names[k]}

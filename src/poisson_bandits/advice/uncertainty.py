@@ -88,6 +88,7 @@ class Uncertainty(Result):
 
     derived = ("distribution", "confidence")
     distribution, confidence = "triangular", CONFIDENCE
+    in_prose = True
 
     problem: Problem = field(repr=False)
     today: Candidate

@@ -51,12 +51,14 @@ class Task:
         self.problem, self.tol, self.threads, self.progress = problem, tol, threads, progress
         self.insisted = False
         """Whether the method was asked for by name."""
+        self.thrifty = True
+        """Whether a study that cannot repay its cost may be ignored."""
         self._contest: Contest | None = None
 
     @property
     def contest(self) -> Contest:
         """The picture that the methods for the classic terms share."""
-        self._contest = self._contest or Contest(self.problem)
+        self._contest = self._contest or Contest(self.problem, thrifty=self.thrifty)
         return self._contest
 
 
@@ -148,7 +150,7 @@ class Method(ABC):
     @classmethod
     def suits(cls, task: Task) -> bool:
         """Whether ``solve`` may choose the method unasked."""
-        return cls.obstacle(task) is None
+        return task.problem.terms <= cls.terms and cls.limit(task) is None
 
     @classmethod
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:

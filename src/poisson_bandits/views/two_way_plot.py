@@ -8,10 +8,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from poisson_bandits.advice.inputs import Input
 from poisson_bandits.advice.two_way import REFUSED, TwoWayMap
 from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.forms import TIMES
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.views.style import (
     INK,
@@ -24,7 +26,9 @@ from poisson_bandits.views.style import (
     shade,
 )
 from poisson_bandits.views.text.inputs import label, spoken
+from poisson_bandits.views.text.phrases import in_handy_unit
 from poisson_bandits.views.text.two_way import region_names
+from poisson_bandits.views.text.units import on_calendar
 
 _MOST_REGIONS = 10
 _KEY_WIDTH, _LABEL_WIDTH = 30, 44  # letters in a line
@@ -48,15 +52,27 @@ def plot_two_way_map(result: TwoWayMap, ax: Axes | None = None) -> Figure:
         dot: dict[str, Any] = {"color": INK, "mfc": "white", "ms": 7, "clip_on": False, "zorder": 4}
         keys += ax.plot(result.x.value, result.y.value, "o", label="Best guesses", **dot)
     ax.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
-    for axis, entry in ((ax.xaxis, result.x), (ax.yaxis, result.y)):
+    for axis, entry, values in ((ax.xaxis, result.x, xs), (ax.yaxis, result.y, ys)):
+        axis.set_ticks(_round_values(entry, problem, values[0], values[-1]))
         axis.set_label_text(_wrapped(label(entry, problem), _LABEL_WIDTH))
         axis.set_major_formatter(functools.partial(_tick, entry, problem))
-    ax.locator_params(axis="x", nbins=5)
     ax.tick_params(labelsize="small")
     legend_beside(ax, handles=keys, handleheight=2)
     blank = "Where it is blank, the two values are impossible." * bool(np.any(best == REFUSED))
     footnote(ax, " ".join(filter(None, [blank, problem.note])))
     return figure
+
+
+def _round_values(entry: Input, problem: Problem, low: float, high: float) -> list[float]:
+    """Those that are round in the unit in which they are spoken."""
+    scale, middle = 1.0, (low + high) / 2
+    if entry.field == "duration":
+        scale = on_calendar(1.0, problem)[0]
+    elif entry.field in (*TIMES, "expires", "horizon") and middle > 0:
+        scale = in_handy_unit(middle, problem.time_unit)[0] / middle
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(scale * low, scale * high)
+    slack = 1e-9 * (high - low)
+    return [tick / scale for tick in ticks if low - slack <= tick / scale <= high + slack]
 
 
 def _tick(entry: Input, problem: Problem, value: float, _: object) -> str:

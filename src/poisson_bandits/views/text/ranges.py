@@ -106,7 +106,7 @@ def _information(result: Uncertainty) -> Section:
     problem, title, whole = result.problem, "What is worth pinning down", result.best_on_average
     if whole.loss.value <= whole.loss.error:
         return Section(title, ["Nothing that these draws show: one move is nearly always right."])
-    clear = [entry for entry in result.information if entry.value > entry.error]
+    clear = [entry for entry in result.information if entry.value > 2 * entry.error]
     shown, notes = clear[:_MOST_INPUTS], []
     if shown:
         notes.append("Each sum is the most to pay for learning that input before today's move.")
@@ -146,8 +146,9 @@ def _method(result: Uncertainty) -> Section:
         f"those of sampling, at {percent(result.confidence)} confidence."
     )
     if result.shortlisted:
+        share = result.shortlisted / result.draws
         loss += (
-            f" In {phrases.whole_percent(result.shortlisted / result.draws)} of draws the problem "
+            f" In {'all' if share == 1 else phrases.whole_percent(share)} of the draws the problem "
             "was too large to solve whole, and only the few options that matter most were studied. "
             "The errors do not allow for that."
         )
