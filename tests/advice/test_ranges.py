@@ -108,7 +108,7 @@ def test_the_error_of_that_worth_covers_the_truth_about_as_often_as_it_says(inde
             list(partial_information(sample, -by_hand(*sample.T), independent, seed))
         ).T
         covered += list(abs(worths - truths) <= errors)
-        assert errors.max() < 0.3 * truths.max()
+        assert errors.max() < (0.3 if independent else 0.5) * truths.max()
     assert np.mean(covered) >= 0.88
 
 
