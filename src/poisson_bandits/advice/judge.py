@@ -22,7 +22,8 @@ class Ruling(NamedTuple):
     best: Move
     losses: list[float]
     noise: float
-    exact: bool
+    whole: bool
+    """Whether all the projects could be looked at."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Judge:
         spell: How long a move is held, at most, with random news.
         names: The order in which moves list the projects.
         keep: The projects that a preview must not leave out.
+        shortlisted: Whether previews at the best guesses already leave some projects out.
         slack: A loss that is not held against today's move: what it seems to lose at the best
             guesses, or the error of a tie there.
     """
@@ -43,6 +45,7 @@ class Judge:
     names: Sequence[str]
     keep: Sequence[str]
     stake: float
+    shortlisted: bool = False
     slack: float = 0.0
 
     @classmethod
@@ -59,9 +62,10 @@ class Judge:
             [project.name for project in problem.ordered],
             [*today.investigate, *today.run, *solution.working.shortlist],
             problem.stake,
+            bool(solution.working.shortlist),
         )
         trailing = judge(problem).losses[0] / problem.annuity
-        blurs = [] if solution.working.shortlist else [tie.error for tie in solution.ties]
+        blurs = [] if judge.shortlisted else [tie.error for tie in solution.ties]
         return replace(judge, slack=max([trailing, *blurs]))
 
     def __call__(self, problem: Problem) -> Ruling:
@@ -76,7 +80,8 @@ class Judge:
         tying = (move for move, gap in zip(self.moves, gaps, strict=True) if gap <= tie)
         best = next(tying, None) or self.in_order(seen.best)
         sums = [problem.present_value(float(x)) for x in (*losses, tie + self.slack)]
-        return Ruling(best, sums[:-1], sums[-1], bool(exact))
+        whole = not self.shortlisted if problem.has_news else bool(exact)
+        return Ruling(best, sums[:-1], sums[-1], whole)
 
     def in_order(self, move: Move) -> Move:
         """A move as one value, though its projects' ranks change with the inputs."""

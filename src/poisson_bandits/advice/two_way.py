@@ -12,7 +12,7 @@ import numpy as np
 
 from poisson_bandits.advice.changes import Variations
 from poisson_bandits.advice.inputs import Input, between, inputs, ranged
-from poisson_bandits.advice.judge import Judge
+from poisson_bandits.advice.judge import Judge, Ruling
 from poisson_bandits.model.arrays import Floats, Integers
 from poisson_bandits.model.checks import InputError, count
 from poisson_bandits.model.forms import fills
@@ -44,6 +44,7 @@ class TwoWayMap(Result):
         moves: Today's move, and then the others that are the best somewhere, the commonest first.
         best: The place in ``moves`` of the best move, or -1 where the model refuses the two values.
             A tie goes to today's move.
+        rough: Whether some cells were too large to solve whole, and kept only some projects.
     """
 
     in_prose = True
@@ -55,6 +56,7 @@ class TwoWayMap(Result):
     y_values: Floats = field(repr=False)
     moves: tuple[Move, ...]
     best: Integers = field(repr=False)
+    rough: bool
 
     def table(self) -> list[dict[str, Any]]:
         """A row for each cell. Where the model refuses it, the move is None."""
@@ -70,7 +72,7 @@ class TwoWayMap(Result):
         return {
             name: {"input": entry.key, "now": entry.value, "values": values.tolist()}
             for name, (entry, values) in sides.items()
-        } | {"moves": as_data(self.moves), "best": self.best.tolist()}
+        } | {"moves": as_data(self.moves), "best": self.best.tolist(), "rough": self.rough}
 
 
 def two_way_map(
@@ -103,10 +105,10 @@ def two_way_map(
     (x_input, x_ends), (y_input, y_ends) = _side(solution, x), _side(solution, y)
     _check_distinct(x_input, y_input)
     xs, ys = np.linspace(*x_ends, size), np.linspace(*y_ends, size)
-    work = functools.partial(_best_moves, problem, judge, (x_input.key, y_input.key))
+    work = functools.partial(_rulings, problem, judge, (x_input.key, y_input.key))
 
     best, places = np.full((size, size), _UNKNOWN), {None: REFUSED, judge.moves[0]: 0}
-    rounds = max(math.ceil(math.log2((size - 1) / _FIRST_CELLS)), 0) + 1
+    rough, rounds = False, max(math.ceil(math.log2((size - 1) / _FIRST_CELLS)), 0) + 1
     with tracking(progress, "Mapping") as report:
         for lap in range(rounds):
             lines = np.unique(np.linspace(0, size - 1, (_FIRST_CELLS << lap) + 1).round()).astype(
@@ -117,7 +119,9 @@ def two_way_map(
             batches = [cells[k : k + _BATCH] for k in range(0, len(cells), _BATCH)]
             part = functools.partial(_report_part, report, lap, rounds)
             found = in_threads(work, batches, threads, part, executor)
-            moves = itertools.chain.from_iterable(found)
+            rulings = list(itertools.chain.from_iterable(found))
+            rough |= any(ruling and not ruling.whole for ruling in rulings)
+            moves = (ruling.best if ruling else None for ruling in rulings)
             best[rows, columns] = [places.setdefault(move, len(places) - 1) for move in moves]
             _fill(best, lines.tolist())
         report(1.0)
@@ -125,7 +129,7 @@ def two_way_map(
     seen = [move for move in places if move]
     order = sorted(range(len(seen)), key=lambda k: (k > 0, -np.count_nonzero(best == k)))
     best = np.append(np.argsort(order), REFUSED)[best]
-    return TwoWayMap(problem, x_input, y_input, xs, ys, tuple(seen[k] for k in order), best)
+    return TwoWayMap(problem, x_input, y_input, xs, ys, tuple(seen[k] for k in order), best, rough)
 
 
 def _report_part(report: Report, lap: int, rounds: int, done: float) -> None:
@@ -161,15 +165,15 @@ def _check_distinct(x: Input, y: Input) -> None:
         raise InputError(f"{x.key} and {y.key} are the same input. Choose two different ones.")
 
 
-def _best_moves(
+def _rulings(
     problem: Problem, judge: Judge, keys: tuple[str, str], cells: Floats
-) -> list[Move | None]:
-    def best(cell: list[float]) -> Move | None:
+) -> list[Ruling | None]:
+    def ruling(cell: list[float]) -> Ruling | None:
         with contextlib.suppress(InputError):
-            return judge(problem.replace(dict(zip(keys, cell, strict=True)))).best
+            return judge(problem.replace(dict(zip(keys, cell, strict=True))))
         return None
 
-    return [best(cell) for cell in cells.tolist()]
+    return [ruling(cell) for cell in cells.tolist()]
 
 
 def _fill(best: Integers, lines: list[int]) -> None:

@@ -148,22 +148,18 @@ def uncertainty(
         for key, (value, error) in zip(joint.keys, worths, strict=True)
     ]
     information.sort(key=lambda entry: -round(entry.value / unit))
-    if problem.has_news:
-        spell, shortlisted = judge.spell, draws * bool(solution.working.shortlist)
-    else:
-        spell, shortlisted = None, sum(not ruling.exact for _, ruling in done)
     return Uncertainty(
         problem,
         today=found[0],
         best_on_average=ranked[0],
         moves=tuple(ranked),
         information=tuple(information),
-        spell=spell,
+        spell=judge.spell if problem.has_news else None,
         draws=draws,
         seed=seed,
         redrawn=redrawn,
         step=joint.step,
-        shortlisted=shortlisted,
+        shortlisted=sum(not ruling.whole for _, ruling in done),
     )
 
 
@@ -171,7 +167,7 @@ def _solvable(joint: Draws, judge: Judge) -> Draws:
     """With the finest grid of times on which draws are solved exactly, if there is one."""
     for grid in joint.on_grids():
         trials = (grid.allowed(values, k)[1] for k, values in enumerate(grid.sample(_TRIALS)))
-        if all(judge(problem).exact for problem in trials):
+        if all(judge(problem).whole for problem in trials):
             return grid
     return joint
 

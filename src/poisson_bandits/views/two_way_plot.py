@@ -27,7 +27,7 @@ from poisson_bandits.views.style import (
 )
 from poisson_bandits.views.text.inputs import label, spoken
 from poisson_bandits.views.text.phrases import in_handy_unit
-from poisson_bandits.views.text.two_way import region_names
+from poisson_bandits.views.text.two_way import ROUGH, region_names
 from poisson_bandits.views.text.units import on_calendar
 
 _MOST_REGIONS = 10
@@ -59,7 +59,7 @@ def plot_two_way_map(result: TwoWayMap, ax: Axes | None = None) -> Figure:
     ax.tick_params(labelsize="small")
     legend_beside(ax, handles=keys, handleheight=2)
     blank = "Where it is blank, the two values are impossible." * bool(np.any(best == REFUSED))
-    footnote(ax, " ".join(filter(None, [blank, problem.note])))
+    footnote(ax, " ".join(filter(None, [blank, ROUGH * result.rough, problem.note])))
     return figure
 
 

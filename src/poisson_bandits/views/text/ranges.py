@@ -41,10 +41,10 @@ def verdict(result: Uncertainty) -> str:
     """The one sentence for a summary."""
     share, best = result.today.chance.value, result.best_on_average
     if share == 1:
-        return f"Across your ranges, this move was the best in all {result.draws:,} draws."
+        return f"Across your ranges, today's move was the best in all {result.draws:,} draws."
     often = f"in {phrases.whole_percent(share)} of cases" if share else "in no draw"
     rough = "On a rough count over" if 10 * result.shortlisted > result.draws else "Across"
-    opening = f"{rough} your ranges, this move is the best {often}"
+    opening = f"{rough} your ranges, today's move is the best {often}"
     if best.gain.value > best.gain.error:
         gain = _sum(best.gain, result.problem)
         return f"{opening}, and on average you would gain {gain} if you {_instead(best, result)}."

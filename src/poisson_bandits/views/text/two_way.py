@@ -5,6 +5,8 @@ from poisson_bandits.views.text import phrases
 from poisson_bandits.views.text.inputs import label, spoken
 from poisson_bandits.views.text.section import Section
 
+ROUGH = "The map is rough: only the few options that matter most could be studied."
+
 
 def describe(result: TwoWayMap) -> str:
     problem = result.problem
@@ -25,7 +27,7 @@ def describe(result: TwoWayMap) -> str:
         Section("The inputs that vary", (), [("Input", "From", "Best guess", "To"), *sides]),
         Section(
             "The best first move",
-            ["Other inputs stay at their best guesses."],
+            ["Other inputs stay at their best guesses.", *[ROUGH] * result.rough],
             [("Move", "Share of the map"), *shares],
         ),
     ]
