@@ -52,8 +52,8 @@ def plot_two_way_map(result: TwoWayMap, ax: Axes | None = None) -> Figure:
         dot: dict[str, Any] = {"color": INK, "mfc": "white", "ms": 7, "clip_on": False, "zorder": 4}
         keys += ax.plot(result.x.value, result.y.value, "o", label="Best guesses", **dot)
     ax.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
-    for axis, entry, values in ((ax.xaxis, result.x, xs), (ax.yaxis, result.y, ys)):
-        axis.set_ticks(_round_values(entry, problem, values[0], values[-1]))
+    for axis, entry, values, most in ((ax.xaxis, result.x, xs, 5), (ax.yaxis, result.y, ys, 8)):
+        axis.set_ticks(_round_values(entry, problem, values[0], values[-1], most))
         axis.set_label_text(_wrapped(label(entry, problem), _LABEL_WIDTH))
         axis.set_major_formatter(functools.partial(_tick, entry, problem))
     ax.tick_params(labelsize="small")
@@ -63,14 +63,16 @@ def plot_two_way_map(result: TwoWayMap, ax: Axes | None = None) -> Figure:
     return figure
 
 
-def _round_values(entry: Input, problem: Problem, low: float, high: float) -> list[float]:
+def _round_values(
+    entry: Input, problem: Problem, low: float, high: float, most: int
+) -> list[float]:
     """Those that are round in the unit in which they are spoken."""
     scale, middle = 1.0, (low + high) / 2
     if entry.field == "duration":
         scale = on_calendar(1.0, problem)[0]
     elif entry.field in (*TIMES, "expires", "horizon") and middle > 0:
         scale = in_handy_unit(middle, problem.time_unit)[0] / middle
-    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(scale * low, scale * high)
+    ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(scale * low, scale * high)
     slack = 1e-9 * (high - low)
     return [tick / scale for tick in ticks if low - slack <= tick / scale <= high + slack]
 
