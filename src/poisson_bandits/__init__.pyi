@@ -2,6 +2,9 @@ from .advice.advice import Advice as Advice
 from .advice.advice import advise as advise
 from .advice.sensitivity import Sensitivity as Sensitivity
 from .advice.sensitivity import sensitivity as sensitivity
+from .advice.two_way import TwoWayMap as TwoWayMap
+from .advice.two_way import two_way_map as two_way_map
+from .advice.uncertainty import Uncertainty as Uncertainty
 from .evaluation.history import History as History
 from .evaluation.simulation import Simulation as Simulation
 from .evaluation.value import Evaluation as Evaluation
@@ -56,3 +59,4 @@ from .views.timelines import plot_history as plot_history
 from .views.timelines import plot_plan as plot_plan
 from .views.tornado import plot_sensitivity as plot_sensitivity
 from .views.tree_plot import plot_tree as plot_tree
+from .views.two_way_plot import plot_two_way_map as plot_two_way_map

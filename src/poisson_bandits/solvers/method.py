@@ -51,12 +51,14 @@ class Task:
         self.problem, self.tol, self.threads, self.progress = problem, tol, threads, progress
         self.insisted = False
         """Whether the method was asked for by name."""
+        self.thrifty = True
+        """Whether a study that cannot repay its cost may be ignored."""
         self._contest: Contest | None = None
 
     @property
     def contest(self) -> Contest:
         """The picture that the methods for the classic terms share."""
-        self._contest = self._contest or Contest(self.problem)
+        self._contest = self._contest or Contest(self.problem, thrifty=self.thrifty)
         return self._contest
 
 
@@ -108,6 +110,13 @@ class Preview(Protocol):
 
     def lead_of_waiting(self) -> float:
         """The same for investigating nothing, whatever is run."""
+
+    def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
+        """What each move loses of the value, if the best is done after it.
+
+        With dated studies it is held to the next decision. With random news it is held for the
+        spell or until its own news, and keeps losing at the rate at which it begins.
+        """
 
 
 class Method(ABC):

@@ -3,8 +3,9 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from poisson_bandits.model.odds import annuity
 from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.lattice.general.frame import members
 from poisson_bandits.solvers.lattice.general.losses import Losses, Sets
@@ -51,13 +52,22 @@ class Moves:
         return Move(*(tuple(ordered[z].name for z in members(part)) for part in sets))
 
     def lead(self, move: Move) -> float:
-        ordered = self._problem.ordered
-        run, studied = (
-            sum(1 << z for z, p in enumerate(ordered) if p.name in names) for names in move
-        )
-        if not all(ordered[z].runnable for z in members(run)):
+        sets = self._sets(move)
+        if not all(self._problem.ordered[z].runnable for z in members(sets.run)):
             return -math.inf
-        return self.lead_of(Sets(run, studied * (self._tied < 1)))
+        return self.lead_of(sets)
+
+    def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
+        ways = [self.chosen, *(self.best_within(self._sets(move)) for move in moves)]
+        least_sums, least_rate = self._loss(self._top(ways))
+        found = []
+        for own in ways[1:]:
+            sums, rate = self._loss(own)
+            dated = any(self._problem.ordered[z].studies for z in members(own.investigate))
+            pace = self._weight + self.hazard(own, Sets(0, 0))
+            held = annuity(pace, math.inf if dated else spell)
+            found.append(float(sums - least_sums + (rate - least_rate) * held))
+        return found
 
     def lead_of(self, shared: Sets) -> float:
         """Where a move shares a slot, the lead of the best way to fill it."""
@@ -122,6 +132,13 @@ class Moves:
     def _other_studies(self, own: Sets) -> Iterator[Sets]:
         changed = _changed(own.investigate, self._studied, 0, self._problem.study_slots)
         return (own._replace(investigate=part) for part in changed)
+
+    def _sets(self, move: Move) -> Sets:
+        ordered = self._problem.ordered
+        run, studied = (
+            sum(1 << z for z, p in enumerate(ordered) if p.name in names) for names in move
+        )
+        return Sets(run, studied * (self._tied < 1))
 
     def _top(self, moves: list[Sets]) -> Sets:
         return functools.reduce(lambda a, b: a if self.gap(a, b) >= 0 else b, moves)
