@@ -28,13 +28,17 @@ __all__ = [
 ]
 
 
-def seconds(job: Callable[[], object], patience: float = 0.05) -> float:
-    """The least wall time of up to 20 runs, which stop once they have used up the patience."""
+def seconds(
+    job: Callable[[], object],
+    patience: float = 0.05,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
+    """The least time of up to 20 runs, which stop once they have used up the patience."""
     times: list[float] = []
     while len(times) < 20 and sum(times) < patience:
-        began = time.perf_counter()
+        began = clock()
         job()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return min(times)
 
 

@@ -33,7 +33,7 @@ class Stretch(NamedTuple):
     def projects(self) -> bytes:
         """Which projects it runs, and which it investigates."""
         exploit, free, _ = self.segments
-        return bytes([share > 0 for share in exploit[0].tolist() + free[0].tolist()])
+        return bytes(map(bool, exploit[0].tolist() + free[0].tolist()))
 
     def scaled(self, factor: float) -> "Stretch":
         exploit, free, holds = self.segments

@@ -19,6 +19,7 @@ from poisson_bandits.solvers.lattice.sweep import sweep
 
 SMALL_TABLE = 300_000  # states; below this, threads cost more than they save
 _SLAB = 100_000  # states; enough work to hide a hand-over between threads
+_LONE_SLAB = 2_000_000
 _FEWEST_SLABS, _MOST_SLABS = 8, 4000
 _STRIP = 4000  # states; the least that a thread takes of a slab
 
@@ -51,6 +52,13 @@ def _solve_table(lattice: Lattice, rank: int, threads: int | None, report: Repor
             break
     per_slab = diagonals // slabs
     strips = min(thread_count(threads), slabs, per_slab, max(states // slabs // _STRIP, 1))
+    if strips == 1:  # then slabs serve only to report progress, and to let Ctrl-C through
+        slabs = min(slabs, math.ceil(states / _LONE_SLAB))
+        for slab in range(slabs):
+            sweep(lattice, rank, diagonals * slab // slabs, diagonals * (slab + 1) // slabs)
+            if report:
+                report((slab + 1) / slabs)
+        return
     edges = np.linspace(0, per_slab, strips + 1).astype(int).tolist()
     # In a rolling table, the first strip must not overwrite what the last has yet to read.
     lead = RING * slabs // sizes[DUMMIES] if shape[rank, ROLLS] else slabs
