@@ -24,9 +24,6 @@ NAMED = {
     "Two bad-news projects": cases.problem(
         cases.risky(0.7, 10, good=0.5, bad=4), cases.risky(0.4, 15, good=0.3, bad=2), alpha=0.3
     ),
-    "Three projects that slide": cases.problem(
-        *PAIR, cases.risky(0.3, 20, good=4, bad=0.5), alpha=0.5
-    ),
 }
 OURS = ["Value", "With plan", "With reactions"]
 
@@ -95,7 +92,8 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=40)
     options = parser.parse_args()
     rivals = ["expert", *filter(importlib.util.find_spec, ["quantecon", "mdpsolver"])]
-    for problem in NAMED.values():  # compile everything first
+    three = cases.problem(*PAIR, cases.risky(0.3, 20, good=4, bad=0.5), alpha=0.5)
+    for problem in (*NAMED.values(), three):  # compile everything first
         pb.solve(problem).to_dict()
         for rival in rivals:
             getattr(baselines, rival)(problem, 4, 1e-3)

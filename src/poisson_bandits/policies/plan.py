@@ -5,7 +5,6 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from poisson_bandits.dynamics.laws import TOGETHER
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats, Integers
+from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.checks import InputError, number
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, as_data, flat

@@ -1,13 +1,14 @@
 """What every method is asked, and what it gives back."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import Terms, unsupported
@@ -186,5 +187,5 @@ class Method(ABC):
         return {
             name: value
             for name, value in vars(self).items()
-            if not isinstance(getattr(type(self), name, None), cached_property)
+            if not isinstance(getattr(type(self), name, None), functools.cached_property)
         }

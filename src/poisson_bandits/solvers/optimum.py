@@ -5,12 +5,12 @@ They value another way to begin as a short spell on it, followed by the best tha
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.evaluation.course import Continuation, course_value
+from poisson_bandits.model.caching import cached_property
 from poisson_bandits.solvers.method import Alternative, Method, Preview
 from poisson_bandits.solvers.scores import gap_error
 

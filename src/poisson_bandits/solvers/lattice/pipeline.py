@@ -26,20 +26,21 @@ _STRIP = 4000  # states; the least that a thread takes of a slab
 
 def solve_tables(lattice: Lattice, threads: int | None, report: Report | None) -> float:
     """Fill in the values, and return the one at the start."""
-    top = len(lattice.axes)
+    top, sizes = len(lattice.axes), lattice.shape[:, SIZE].tolist()
     for rank in range(DUMMIES, top + 1):
-        _solve_table(lattice, rank, threads, report if rank == top else None)
+        _solve_table(lattice, sizes[:rank], threads, report if rank == top else None)
     return float(lattice.values[prior_position(lattice.shape)])
 
 
-def _solve_table(lattice: Lattice, rank: int, threads: int | None, report: Report | None) -> None:
+def _solve_table(
+    lattice: Lattice, sizes: list[int], threads: int | None, report: Report | None
+) -> None:
     """Cut the table into slabs along its leading axes, and each slab into a strip a thread.
 
     A strip needs only the same strip of earlier slabs and the earlier strips of its own, so
     the threads form a pipeline. No state's arithmetic depends on how many there are.
     """
-    shape = lattice.shape
-    sizes = shape[:rank, SIZE].tolist()
+    shape, rank = lattice.shape, len(sizes)
     states, diagonals = math.prod(sizes), math.prod(sizes[:-2]) * (sizes[-2] + sizes[-1] - 1)
     if states < SMALL_TABLE:
         sweep(lattice, rank, 0, diagonals)

@@ -9,13 +9,13 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 import numpy as np
 
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.evaluation.course import Courses
 from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.model.caching import cached_property
 from poisson_bandits.policies.policy import Policy, Scripted
 from poisson_bandits.policies.tidying import Worth, shortened, tidy
 from poisson_bandits.solvers.lattice.lookup import values_at
@@ -95,7 +95,7 @@ class Planner:
             if not _is_plain(course):
                 break
             rougher = _worth_by(self._tables(resolution // 2))
-            may_begin = _first_moves(self.scores(tables), course)
+            may_begin = functools.partial(_begin_alike, course)  # the first move is clear
             course, timing, shifts = tidy(
                 contest.picture, course, worth, rougher, slack=slack, may_begin=may_begin
             )
@@ -152,6 +152,12 @@ def _is_plain(course: Segments) -> bool:
     return len(set(actions)) == len(actions) and all(
         before[0] == after[0] or before[1] == after[1]
         for before, after in itertools.pairwise(actions)
+    )
+
+
+def _begin_alike(one: Segments, other: Segments) -> bool:
+    return bytes(one.exploit[0]) == bytes(other.exploit[0]) and bytes(one.free[0]) == bytes(
+        other.free[0]
     )
 
 

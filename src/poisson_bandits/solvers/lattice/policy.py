@@ -1,8 +1,8 @@
 """The policy of a solved lattice: take the best choice of the nearest node until it changes."""
 
 import math
+import threading
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import GOOD, OPEN, State
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.arrays import Integers, Records
+from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.odds import drift
 from poisson_bandits.policies.index_rule import IndexRule
 from poisson_bandits.policies.rules import Rule
@@ -64,6 +65,9 @@ class CellPolicy(Walking):
             self._informed.fill(state, segments)
         return segments
 
+    def course(self, origin: State, negligible: float = 0.0) -> Segments:
+        return super().course(origin, negligible) if self.alternates else self.act(origin).endless()
+
     def walk(self, state: State, trail: Trail) -> Segments | None:
         step, left = self._acted(state, trail)
         if left and step.holds[0] == _FAR and self.contest.has_costs:
@@ -94,11 +98,15 @@ class LaterCells(ContestPolicy):
 
     def __init__(self, contest: Contest, tables: Callable[[], Tables]) -> None:
         super().__init__(contest)
-        self._tables = tables
+        self._tables, self._solving = tables, threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return LaterCells, (self.contest, self._tables)
 
     @cached_property
     def _cells(self) -> CellPolicy:
-        return CellPolicy(self._tables())
+        with self._solving:  # a simulation's threads all ask at once
+            return CellPolicy(self._tables())
 
     def act(self, state: State) -> Segments:
         return self._cells.act(state)
