@@ -13,6 +13,8 @@ from poisson_bandits.solvers.lattice.grid import FADING, SECOND, SPENT
 from poisson_bandits.solvers.lattice.layout import DUMMIES, SIZE, Lattice, position
 from poisson_bandits.solvers.lattice.tables import Tables
 
+_SPENT_FOR = 3  # the column, after an axis's three weights, of the attention that they are for
+
 
 def values_at(tables: Tables, state: State) -> Floats:
     """The optimal value in each state, by interpolation of second order in the beliefs."""
@@ -40,8 +42,6 @@ def _stencil(
 ) -> tuple[int, int]:
     """Set the weights of an axis. Returns the first node that they apply to, and their number."""
     weights[a, 0], spent = 1.0, standing.attention
-    if standing.verdict == BAD:
-        return 0, 1
     if spent == 0 or nodes == 1:
         return nodes, 1
     node = max(node_before(axes, a, nodes, spent), 2)
@@ -67,26 +67,40 @@ def _interpolate(
     lattice: Lattice, projects: Records, columns: Integers, standings: Records, found: Floats
 ) -> None:
     axes, shape, values = lattice.axes, lattice.shape, lattice.values
-    scratch, weights = np.zeros((4, len(axes)), np.int64), np.zeros((len(axes), 3))
-    firsts, counts, offsets, nodes = scratch[0], scratch[1], scratch[2], scratch[3]
+    scratch, weights = np.zeros((5, len(axes)), np.int64), np.zeros((len(axes), 4))
+    firsts, counts, offsets, nodes, live = (
+        scratch[0],
+        scratch[1],
+        scratch[2],
+        scratch[3],
+        scratch[4],
+    )
     for row in range(len(standings)):
-        rank = DUMMIES
+        rank, spread = DUMMIES, 0
         while rank < len(axes) and standings[row, columns[rank]].verdict != GOOD:
-            z, live = columns[rank], shape[rank, SIZE] - 1
-            stencil = _stencil(axes, rank, live, projects[z], standings[row, z], weights)
-            firsts[rank], counts[rank] = stencil
+            project, standing = projects[columns[rank]], standings[row, columns[rank]]
+            nodes[rank] = 0
+            if standing.verdict != BAD:
+                # Neighbouring states mostly differ in their verdicts alone.
+                if not counts[rank] or standing.attention != weights[rank, _SPENT_FOR]:
+                    stencil = _stencil(
+                        axes, rank, shape[rank, SIZE] - 1, project, standing, weights
+                    )
+                    firsts[rank], counts[rank] = stencil
+                    weights[rank, _SPENT_FOR] = standing.attention
+                live[spread], spread = rank, spread + 1
             rank += 1
-        total, a = 0.0, DUMMIES - 1
-        while a < rank:  # count through every combination of the axes' nodes
+        total, k = 0.0, -1
+        while k < spread:  # count through every combination of the live axes' nodes
             weight = 1.0
-            for a in range(DUMMIES, rank):
-                nodes[a] = firsts[a] - offsets[a]
-                weight *= weights[a, offsets[a]]
+            for k in range(spread):
+                nodes[live[k]] = firsts[live[k]] - offsets[k]
+                weight *= weights[live[k], offsets[k]]
             total += weight * values[position(shape, rank, nodes)]
-            a = DUMMIES
-            while a < rank and offsets[a] == counts[a] - 1:
-                offsets[a] = 0
-                a += 1
-            if a < rank:
-                offsets[a] += 1
+            k = 0
+            while k < spread and offsets[k] == counts[live[k]] - 1:
+                offsets[k] = 0
+                k += 1
+            if k < spread:
+                offsets[k] += 1
         found[row] = total
