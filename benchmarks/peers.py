@@ -1,33 +1,50 @@
-"""Time solve beside general solvers and an expert's sweep, on the same problems in one run."""
+"""Time the value and the plan beside general solvers and an expert's sweep, in one run.
+
+Times are the least CPU time of one thread, so that a busy machine matters little.
+"""
 
 import argparse
 import importlib.util
 import secrets
+import time
+from collections.abc import Callable
 
 import baselines
 import numpy as np
 from common import cases, duration, geometric_mean, seconds
 
 import poisson_bandits as pb
+from poisson_bandits.model.text import figure
 
 TOLERANCES = {2: 1e-5, 3: 1e-4}
 # Problems on which several general solvers are known to agree.
-NAMED = [
-    cases.problem((0.6, 10, 2, 0.5), (0.5, 15, 3, 1), alpha=0.5),
-    cases.problem((0.7, 10, 0.5, 4), (0.4, 15, 0.3, 2), alpha=0.3),
-    cases.problem((0.6, 10, 2, 0.5), (0.5, 15, 3, 1), (0.3, 20, 4, 0.5), alpha=0.5),
-]
+PAIR = cases.risky(0.6, 10, good=2, bad=0.5), cases.risky(0.5, 15, good=3, bad=1)
+NAMED = {
+    "`example:entangled`": cases.problem(*PAIR, alpha=0.5),
+    "Two bad-news projects": cases.problem(
+        cases.risky(0.7, 10, good=0.5, bad=4), cases.risky(0.4, 15, good=0.3, bad=2), alpha=0.3
+    ),
+}
+OURS = ["Value", "With plan", "With reactions"]
+
+
+def cpu(job: Callable[[], object]) -> float:
+    return seconds(job, clock=time.thread_time)
 
 
 def race(problem: pb.Problem, rivals: list[str]) -> list[float] | None:
-    """The rivals' grid, our time, and theirs. None if the rivals' chain would be too large."""
+    """The rivals' grid, our times, and theirs. None if the rivals' chain would be too large."""
     tol = TOLERANCES[len(problem.projects)]
     accuracy, truth = tol * problem.stake, pb.solve(problem, tol=tol / 4).value
     n = baselines.coarsest(problem, truth, accuracy)
     if n is None:
         return None
     settings = {"discount_rate": problem.discount_rate, "entanglement": problem.entanglement}
-    row = [n, seconds(lambda: pb.solve(pb.Problem(problem.projects, **settings), threads=1))]
+
+    def solve() -> pb.Solution:
+        return pb.solve(pb.Problem(problem.projects, **settings), threads=1)
+
+    row = [n, cpu(solve), cpu(lambda: solve().plan), cpu(lambda: solve().plan.reactions)]
     for rival in rivals:
         values = []
 
@@ -36,19 +53,19 @@ def race(problem: pb.Problem, rivals: list[str]) -> list[float] | None:
                 baselines.extrapolated(getattr(baselines, rival), problem, n, accuracy / 2)
             )
 
-        row.append(seconds(run))
+        row.append(cpu(run))
         assert abs(values[0] - truth) < 2 * accuracy, (rival, problem)
     return row
 
 
-def report(title: str, rows: np.ndarray, rivals: list[str]) -> None:
-    ours = geometric_mean(rows[:, 1])
-    cells = [
-        f"{duration(geometric_mean(times))}, {geometric_mean(times) / ours:.3g}x"
-        + (f" (faster on {(times < rows[:, 1]).sum()})" if (times < rows[:, 1]).any() else "")
-        for times in rows.T[2 : 2 + len(rivals)]
+def report(title: str, rows: np.ndarray) -> None:
+    """Each rival's time, and its ratio to ours for the value and for the plan."""
+    value, plan, reactions, *rivals = map(geometric_mean, rows.T[1:])
+    cells = [duration(ours) for ours in (value, plan, reactions)] + [
+        f"{duration(theirs)}: {figure(theirs / value, 2)}x, {figure(theirs / plan, 2)}x"
+        for theirs in rivals
     ]
-    print(f"| {title} | {len(rows)} | {duration(ours)} | {' | '.join(cells)} |", flush=True)
+    print(f"| {title} | {len(rows)} | {' | '.join(cells)} |", flush=True)
 
 
 def simulation() -> None:
@@ -64,8 +81,8 @@ def simulation() -> None:
 
     # The bias is proportional to the step, and shows clearly at a long one.
     step = 0.2 * stderr / abs(stepped(0.2, 10 * paths) - solution.value)
-    theirs = seconds(lambda: stepped(step, paths))
-    ours = seconds(lambda: pb.simulate(problem, solution, paths=paths, threads=1))
+    theirs = cpu(lambda: stepped(step, paths))
+    ours = cpu(lambda: pb.simulate(problem, solution, paths=paths, threads=1))
     print(f"\n{paths:,} paths: {duration(ours)}; in NumPy steps of {step:.2g}, {duration(theirs)}")
 
 
@@ -75,24 +92,24 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=40)
     options = parser.parse_args()
     rivals = ["expert", *filter(importlib.util.find_spec, ["quantecon", "mdpsolver"])]
-    for problem in NAMED[::2]:  # compile everything first
-        pb.solve(problem)
+    three = cases.problem(*PAIR, cases.risky(0.3, 20, good=4, bad=0.5), alpha=0.5)
+    for problem in (*NAMED.values(), three):  # compile everything first
+        pb.solve(problem).to_dict()
         for rival in rivals:
             getattr(baselines, rival)(problem, 4, 1e-3)
 
-    print(
-        f"Seed {options.seed}. One core; geometric means; how many times longer each rival takes.\n"
-    )
-    print(f"| Problems | Count | solve | {' | '.join(rivals)} |\n{'|---' * (3 + len(rivals))}|")
+    print(f"Seed {options.seed}. Geometric means; each rival against the value, and the plan.\n")
+    columns = ["Problems", "Count", *OURS, *rivals]
+    print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for size in TOLERANCES:
         rng = np.random.default_rng([options.seed, size])
         drawn = [cases.ordinary(rng, size, alpha=rng.random()) for _ in range(options.cases)]
         rows = np.array([row for problem in drawn if (row := race(problem, rivals))])
-        report(f"{size} projects, all", rows, rivals)
-        report(f"{size} projects, rivals need over 16 nodes", rows[rows[:, 0] > 16], rivals)
-    for problem in NAMED:
+        report(f"{size} projects, all", rows)
+        report(f"{size} projects, rivals need over 16 nodes", rows[rows[:, 0] > 16])
+    for title, problem in NAMED.items():
         if row := race(problem, rivals):
-            report(f"Named: value {pb.solve(problem).value:.6g}", np.array([row]), rivals)
+            report(title, np.array([row]))
     simulation()
 
 

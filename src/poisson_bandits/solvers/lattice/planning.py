@@ -8,14 +8,14 @@ lattice is then not solved until something asks what to do after news.
 import functools
 import itertools
 import math
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.evaluation.course import Courses
 from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.model.caching import cached_property
 from poisson_bandits.policies.policy import Policy, Scripted
 from poisson_bandits.policies.tidying import Worth, shortened, tidy
 from poisson_bandits.solvers.lattice.lookup import values_at
@@ -36,8 +36,9 @@ _CLOSE_CALL, _CLOSE_CALL_STATES = 2.0, 12_000_000
 _LEAST_SLACK, _GRID_SLACK = 1e-7, 0.05
 LEEWAY = 0.25  # of a tie's width, by which the first move may fall short of the best
 
-_DRAFTS = {1: 128, 2: 96, 3: 32}  # the resolution, by the number of axes that drift
-_DRAFT_SHARE = 1 / 3  # of the fine resolution; a larger draft would save too little
+_DRAFTS = {1: 128, 2: 96, 3: 32}  # the first resolution, by the number of axes that drift
+_DRAFT_STEP = 3  # the ratio of one resolution to the last, and the least of the fine one to any
+_DRAFT_SHARE = 1 / 6  # the least, of the resolution that the value needed
 # Half of a draft may move a switch by this many square roots of the slack, as a share of its time.
 _FIRM = 3.0
 
@@ -79,28 +80,35 @@ class Planner:
         return self._drafted() or self._in_full()
 
     def _drafted(self) -> Policy | None:
-        contest, refined = self.contest, self.refined
-        resolution = min(_DRAFTS.get(len(contest.drifting), 0), refined.resolution)
-        if not 0 < resolution <= _DRAFT_SHARE * self._resolution:
-            return None
-        tables, slack = self._tables(resolution), self._slack(self._resolution)
-        if tables.value <= self._slack(resolution) or self._doubt(tables):
-            return None
-        course = CellPolicy(tables).opening
-        if course.size > 1:
-            course = shortened(course, worth := _worth_by(tables), slack).endless()
-        later = LaterCells(contest, functools.partial(getattr, self, "fine"))
-        if course.size == 1:
-            return Scripted(course, later)
-        if not _is_plain(course):
-            return None
-        rougher = _worth_by(self._tables(resolution // 2))
-        may_begin = _first_moves(self.scores(tables), course)
-        course, timing, shifts = tidy(
-            contest.picture, course, worth, rougher, slack=slack, may_begin=may_begin
-        )
-        firm = _FIRM * math.sqrt(phase_slack(self._resolution))
-        return Scripted(course, later, timing) if (shifts <= firm).all() else None
+        """The plan of the first draft that is plain and sure, if any is."""
+        contest, slack = self.contest, self._slack(self._resolution)
+        for resolution in self._drafts():
+            tables = self._tables(resolution)
+            if tables.value <= self._slack(resolution) or self._doubt(tables):
+                continue
+            course = CellPolicy(tables).opening
+            if course.size > 1:
+                course = shortened(course, worth := _worth_by(tables), slack).endless()
+            later = LaterCells(contest, functools.partial(getattr, self, "fine"))
+            if course.size == 1:
+                return Scripted(course, later)
+            if not _is_plain(course):
+                break
+            rougher = _worth_by(self._tables(resolution // 2))
+            may_begin = functools.partial(_begin_alike, course)  # the first move is clear
+            course, timing, shifts = tidy(
+                contest.picture, course, worth, rougher, slack=slack, may_begin=may_begin
+            )
+            if (shifts <= _FIRM * math.sqrt(phase_slack(self._resolution))).all():
+                return Scripted(course, later, timing)
+        return None
+
+    def _drafts(self) -> Iterator[int]:
+        resolution = min(_DRAFTS.get(len(self.contest.drifting), 0), self.refined.resolution)
+        while 0 < _DRAFT_STEP * resolution <= self._resolution:
+            if resolution >= _DRAFT_SHARE * self.refined.resolution:
+                yield resolution
+            resolution *= _DRAFT_STEP
 
     def _in_full(self) -> Policy:
         contest, tables = self.contest, self.fine
@@ -144,6 +152,12 @@ def _is_plain(course: Segments) -> bool:
     return len(set(actions)) == len(actions) and all(
         before[0] == after[0] or before[1] == after[1]
         for before, after in itertools.pairwise(actions)
+    )
+
+
+def _begin_alike(one: Segments, other: Segments) -> bool:
+    return bytes(one.exploit[0]) == bytes(other.exploit[0]) and bytes(one.free[0]) == bytes(
+        other.free[0]
     )
 
 

@@ -129,16 +129,16 @@ class Moves:
     def _size(part: int, slots: float) -> int:
         return int(min(part.bit_count(), slots))
 
+    def _other_studies(self, own: Sets) -> Iterator[Sets]:
+        changed = _changed(own.investigate, self._studied, 0, self._problem.study_slots)
+        return (own._replace(investigate=part) for part in changed)
+
     def _sets(self, move: Move) -> Sets:
         ordered = self._problem.ordered
         run, studied = (
             sum(1 << z for z, p in enumerate(ordered) if p.name in names) for names in move
         )
         return Sets(run, studied * (self._tied < 1))
-
-    def _other_studies(self, own: Sets) -> Iterator[Sets]:
-        changed = _changed(own.investigate, self._studied, 0, self._problem.study_slots)
-        return (own._replace(investigate=part) for part in changed)
 
     def _top(self, moves: list[Sets]) -> Sets:
         return functools.reduce(lambda a, b: a if self.gap(a, b) >= 0 else b, moves)
