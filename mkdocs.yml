@@ -12,6 +12,7 @@ nav:
   - Topics:
       - The model: model.md
       - Scenario files: scenarios.md
+      - Ranges for rough inputs: ranges.md
       - Fitting to past studies: fitting.md
       - Solving and simulating: solving.md
       - Sweeps and maps: sweeps.md

@@ -158,6 +158,17 @@ def test_durations_are_rounded_where_that_keeps_a_large_problem_exact():
     assert "rounded to the nearest" in " ".join(str(result).split())
 
 
+@pytest.mark.parametrize("size", [9, 40])
+def test_a_problem_that_is_too_large_to_solve_whole_is_said_to_be(size):
+    problem = dated.pipeline(np.random.default_rng(0), size)
+    first = preview(problem, fine=True).best
+    moves = [first, Move((), first.investigate[:1])]
+    ruling = Judge(moves, 1.0, problem.names, first.investigate, problem.stake)(problem)
+    assert not ruling.whole
+    assert ruling.best == first
+    assert ruling.losses[0] <= ruling.noise < ruling.losses[1]
+
+
 class Elsewhere(ThreadPoolExecutor):
     """It sends work and results through pickle, as an executor with other processes does."""
 

@@ -70,7 +70,7 @@ class Judge:
 
     def __call__(self, problem: Problem) -> Ruling:
         look = functools.partial(preview, problem, keep=self.keep, thrifty=False)
-        seen = look(fine=False)
+        seen = look(fine=not problem.has_news)  # for dated studies, that is more often exact
         exact = seen.noise <= _EXACT * self.stake + 1e3 * problem.yardsticks.rounding
         if problem.has_news and not exact and abs(seen.lead(self.moves[0])) < _CLOSE * seen.noise:
             seen = look(fine=True)

@@ -44,7 +44,7 @@ class TwoWayMap(Result):
         moves: Today's move, and then the others that are the best somewhere, the commonest first.
         best: The place in ``moves`` of the best move, or -1 where the model refuses the two values.
             A tie goes to today's move.
-        rough: Whether some cells were too large to solve whole, and kept only some projects.
+        rough: Whether some cells were too large to solve whole.
     """
 
     in_prose = True

@@ -42,6 +42,14 @@ class Glance(NamedTuple):
     def lead_of_waiting(self) -> float:
         return self.inner.lead_of_waiting()
 
+    def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
+        def unsettled(names: Sequence[str], taken: Sequence[str]) -> tuple[str, ...]:
+            """No more of them than fit beside those that are taken as given."""
+            return tuple(n for n in names if n not in taken)[: max(len(names) - len(taken), 0)]
+
+        parts = [Move(*map(unsettled, move, self.settled)) for move in moves]
+        return self.inner.losses(parts, spell)
+
 
 def glance(
     problem: Problem,

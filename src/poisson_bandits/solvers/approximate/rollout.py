@@ -4,6 +4,7 @@ It gives a better policy than the rule, which takes the best such move in each s
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -104,10 +105,7 @@ class Rollouts:
         return move_of(self._rule.dynamics, moves.rows([int(np.nanargmax(self._worths(moves)))]))
 
     def lead(self, move: Move) -> float:
-        dynamics = self._rule.dynamics
-        given = Segments.blank(1, dynamics.size)
-        for shares, names in zip(given[:2], move, strict=True):
-            shares[0, [dynamics.names.index(name) for name in names]] = 1.0
+        dynamics, given = self._rule.dynamics, self._segment(move)
         if not self._margin.allows(*(set(part[0].nonzero()[0].tolist()) for part in given[:2])):
             return -math.inf
         moves = Segments.joined([given, self._margin.near(given, _WIDTH)])
@@ -120,6 +118,19 @@ class Rollouts:
 
     def lead_of_waiting(self) -> float:
         return self.lead(self.best._replace(investigate=()))
+
+    def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
+        values = self._worths(Segments.joined([*map(self._segment, [*moves, self.best])]))
+        losses = (np.nanmax(values) - values) / self._rule.dynamics.problem.annuity
+        # A move with too many histories counts as the worst of them.
+        return list(np.nan_to_num(losses[:-1], nan=np.nanmax(losses)).tolist())
+
+    def _segment(self, move: Move) -> Segments:
+        dynamics = self._rule.dynamics
+        given = Segments.blank(1, dynamics.size)
+        for shares, names in zip(given[:2], move, strict=True):
+            shares[0, [dynamics.names.index(name) for name in names]] = 1.0
+        return given
 
     def _worths(self, moves: Segments) -> Floats:
         dynamics = self._rule.dynamics

@@ -149,8 +149,7 @@ def _method(result: Uncertainty) -> Section:
         share = result.shortlisted / result.draws
         loss += (
             f" In {'all' if share == 1 else phrases.whole_percent(share)} of the draws the problem "
-            "was too large to solve whole, and only the few options that matter most were studied. "
-            "The errors do not allow for that."
+            "was too large to solve whole, and took a shortcut. The errors do not allow for that."
         )
     return Section("How the ranges were used", [meaning, loss])
 

@@ -5,7 +5,7 @@ from poisson_bandits.views.text import phrases
 from poisson_bandits.views.text.inputs import label, spoken
 from poisson_bandits.views.text.section import Section
 
-ROUGH = "The map is rough: only the few options that matter most could be studied."
+ROUGH = "The map is rough: the problem is too large to solve whole in each cell."
 
 
 def describe(result: TwoWayMap) -> str:
