@@ -117,7 +117,7 @@ class Tally:
         entries, variations = inputs(self.problem), Variations(self.solution)
         rng = np.random.default_rng(int(abs(self.solution.value) * 1e6))
         drawn = rng.permutation(len(entries))[: self.most_inputs]
-        return [_effect(variations, 0.2, entries[k]) for k in drawn]
+        return [_effect(variations, 0.2, {}, entries[k]) for k in drawn]
 
     def sides(self, effects):
         """Each input with a break-even or None, and the end of its range on that side."""

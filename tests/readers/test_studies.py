@@ -10,7 +10,7 @@ import pytest
 
 import poisson_bandits as pb
 from poisson_bandits.readers.faults import FaultyInput
-from poisson_bandits.readers.rows import from_grid
+from poisson_bandits.readers.rows import toml_scenario
 
 TEN = {"annual_discount": "10%"}
 SUPPLIERS = """\
@@ -164,11 +164,8 @@ def test_faults_say_their_cell_or_their_setting():
     assert places == ["annual_discount", (4, 2), (4, 3), (5, 1)]
 
 
-def test_a_grid_reads_numbers_as_its_file_would():
-    grid = [["name", "prior", "reward"], ["A", "1", "1,200"]]
-    assert from_grid(grid, separator=",", **TEN).projects[0].reward == 1200
-    with pytest.raises(pb.InputError, match="could mean"):
-        from_grid(grid, separator=";", **TEN)
+def from_grid(grid, **settings):
+    return toml_scenario({"table": grid}, settings).reading.problem
 
 
 def test_changes_reach_a_study_and_hold_what_the_table_quotes(saved):

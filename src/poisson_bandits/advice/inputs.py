@@ -68,7 +68,7 @@ class Input:
 class Payoffs(NamedTuple):
     worst: float
     status_quo: float
-    """The best payoff that is known and lasts, or else never learning. An empty slot's is 0."""
+    """The best payoff that is known and lasts, or the worst if none is. An empty slot's is 0."""
     best: float
 
 
@@ -85,7 +85,7 @@ def payoffs(problem: Problem) -> Payoffs:
         for p in problem.ordered
         if not p.uncertain and p.runnable and p.expires == math.inf
     ]
-    status_quo = 0.0 if problem.run_slots > 1 else max(known, default=problem.never_learning)
+    status_quo = 0.0 if problem.run_slots > 1 else max(known, default=min(possible))
     return Payoffs(min(possible), status_quo, max(possible))
 
 

@@ -27,7 +27,7 @@ _FROM_THE_SOLUTION: dict[str, Callable[[pb.Solution, Report], Any]] = {
     "answer": lambda solution, _: views.answer(solution),
     "advice": lambda solution, _: advised(solution, (), None),
     "changes": lambda solution, progress: nearest(solution, None, progress),
-    "sensitivity": lambda solution, progress: pb.sensitivity(solution, progress=progress),
+    "sensitivity": lambda solution, progress: pb.sensitivity(solution, draws=0, progress=progress),
 }
 
 

@@ -1,4 +1,4 @@
-"""From a table to a scenario, and the tables that need no file: grids, mappings and DataFrames."""
+"""From a table to a scenario, and the tables that need no file: those in TOML, mappings and DataFrames."""
 
 import datetime
 import math
@@ -12,7 +12,7 @@ from poisson_bandits.model.checks import InputError, has_control_codes
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.readers.entries import table_entries, toml_entries
 from poisson_bandits.readers.faults import Faults
-from poisson_bandits.readers.header import Grid, Table, find_table, no_header
+from poisson_bandits.readers.header import Table, find_table, no_header
 from poisson_bandits.readers.headings import Stack, title_of
 from poisson_bandits.readers.layouts import PROJECTS
 from poisson_bandits.readers.quantities import as_quantity, plain
@@ -40,21 +40,6 @@ def from_rows(
     stacks = [Stack("", str(text), "") for text in rename(header, PROJECTS)]
     rename.check()
     return table_scenario(Table(stacks, enumerate(lines, 1)), "", settings).reading.problem
-
-
-def from_grid(
-    grid: Grid, *, separator: str = "", columns: Mapping[str, str] | None = None, **settings: Any
-) -> Problem:
-    """Build a problem from the cells of a sheet, header included, exactly as from a file.
-
-    With a ``separator`` the file is text: where that is a comma, "1,200" is 1200 by default.
-    Bad cells raise ``FaultyInput``, whose ``faults`` give the row and the column of each.
-    """
-    lines, rename = [list(line) for line in grid], Renaming(columns)
-    if (table := find_table(lines, PROJECTS, rename)) is None:
-        raise no_header([lines], PROJECTS)
-    rename.check()
-    return table_scenario(table, separator, settings).reading.problem
 
 
 def toml_scenario(document: Mapping[str, Any], settings: Mapping[str, Any]) -> Scenario:

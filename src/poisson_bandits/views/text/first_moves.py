@@ -12,6 +12,8 @@ from poisson_bandits.views.text.units import given, margin, money
 
 _RUNNERS_UP = 3
 _MOST_TIES = 5
+_TIE = "nothing: a tie"
+_NOTHING = 1e-3  # of the stake; a tie with a larger doubt than this says how large
 
 
 def ranked(advice: Advice, most: int = _RUNNERS_UP) -> Section:
@@ -23,10 +25,13 @@ def ranked(advice: Advice, most: int = _RUNNERS_UP) -> Section:
     shown = [*tied[:_MOST_TIES], *[o for o in others if not o.tied][:most]]
 
     def loss(other: Alternative) -> str:
-        return "nothing: a tie" if other.tied else margin(other.loss, problem, other.error, 2)
+        if other.tied and other.error <= max(_NOTHING * problem.stake, advice.solution.error):
+            return _TIE
+        lost = margin(max(other.loss, 0.0), problem, other.error, 2)
+        return f"a tie: {lost}" if other.tied else lost
 
     def spell(other: Alternative) -> str:
-        if other.tied or is_dated(problem):
+        if is_dated(problem) or loss(other) == _TIE:
             return ""
         return span(other.spell, problem.time_unit, 2) + " units of time" * (not problem.time_unit)
 
