@@ -13,6 +13,7 @@ nav:
       - The model: model.md
       - Neighbouring models: neighbours.md
       - Scenario files: scenarios.md
+      - Ranges for rough inputs: ranges.md
       - Fitting to past studies: fitting.md
       - Solving and simulating: solving.md
       - Sweeps and maps: sweeps.md

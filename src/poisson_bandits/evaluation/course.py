@@ -104,7 +104,8 @@ class Courses:
             last = last._replace(holds=dynamics.time_to_event(begun, last))
             course = course._replace(holds=np.append(course.holds[:-1], last.holds))
         flows, later = self._sampled(course, self.panels(course))
-        value = math.fsum(flows.tolist()) + later.dot(self._news.weights[: len(later)])
+        # Not a dot product, for which BLAS would wake its threads.
+        value = sum(flows.tolist()) + np.add.reduce(later * self._news.weights[: len(later)])
         if ends:
             end = dynamics.after_silence(begun, last, last.holds)
             weights = dynamics.weights(origin, end)

@@ -50,9 +50,15 @@ def worked(task: Task, name: str | None = None) -> Method:
     )
 
 
-def preview(problem: Problem, *, fine: bool, keep: Sequence[str] = ()) -> Preview:
-    """A quick look at how the best plan begins, by the best method that has one."""
+def preview(
+    problem: Problem, *, fine: bool, keep: Sequence[str] = (), thrifty: bool = True
+) -> Preview:
+    """A quick look at how the best plan begins, by the best method that has one.
+
+    If ``thrifty``, a study that cannot repay its cost may seem to lose all of that.
+    """
     task = Task(problem, threads=1)
+    task.thrifty = thrifty
     for method in METHODS:
         if problem.terms <= method.terms and (found := method.preview(task, fine, keep)):
             return found

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from poisson_bandits.cli.destinations import destination
-from poisson_bandits.cli.options import threads_option
+from poisson_bandits.cli.options import draws_option, seed_option, threads_option
 from poisson_bandits.cli.output import json_option
 from poisson_bandits.cli.scenario import scenario
 from poisson_bandits.views.files import PAGE, write_file
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 @scenario
 @destination(PAGE, "-o", "--output", required=True, help="Where to save the page.")
 @click.option("--title", help="The page's heading.")
+@draws_option
+@seed_option
 @threads_option
 @json_option
 def command(problem: "Problem", output: str, as_json: bool, **options: Any) -> None:

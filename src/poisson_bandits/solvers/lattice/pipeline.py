@@ -19,26 +19,28 @@ from poisson_bandits.solvers.lattice.sweep import sweep
 
 SMALL_TABLE = 300_000  # states; below this, threads cost more than they save
 _SLAB = 100_000  # states; enough work to hide a hand-over between threads
+_LONE_SLAB = 2_000_000
 _FEWEST_SLABS, _MOST_SLABS = 8, 4000
 _STRIP = 4000  # states; the least that a thread takes of a slab
 
 
 def solve_tables(lattice: Lattice, threads: int | None, report: Report | None) -> float:
     """Fill in the values, and return the one at the start."""
-    top = len(lattice.axes)
+    top, sizes = len(lattice.axes), lattice.shape[:, SIZE].tolist()
     for rank in range(DUMMIES, top + 1):
-        _solve_table(lattice, rank, threads, report if rank == top else None)
+        _solve_table(lattice, sizes[:rank], threads, report if rank == top else None)
     return float(lattice.values[prior_position(lattice.shape)])
 
 
-def _solve_table(lattice: Lattice, rank: int, threads: int | None, report: Report | None) -> None:
+def _solve_table(
+    lattice: Lattice, sizes: list[int], threads: int | None, report: Report | None
+) -> None:
     """Cut the table into slabs along its leading axes, and each slab into a strip a thread.
 
     A strip needs only the same strip of earlier slabs and the earlier strips of its own, so
     the threads form a pipeline. No state's arithmetic depends on how many there are.
     """
-    shape = lattice.shape
-    sizes = shape[:rank, SIZE].tolist()
+    shape, rank = lattice.shape, len(sizes)
     states, diagonals = math.prod(sizes), math.prod(sizes[:-2]) * (sizes[-2] + sizes[-1] - 1)
     if states < SMALL_TABLE:
         sweep(lattice, rank, 0, diagonals)
@@ -51,6 +53,13 @@ def _solve_table(lattice: Lattice, rank: int, threads: int | None, report: Repor
             break
     per_slab = diagonals // slabs
     strips = min(thread_count(threads), slabs, per_slab, max(states // slabs // _STRIP, 1))
+    if strips == 1:  # then slabs serve only to report progress, and to let Ctrl-C through
+        slabs = min(slabs, math.ceil(states / _LONE_SLAB))
+        for slab in range(slabs):
+            sweep(lattice, rank, diagonals * slab // slabs, diagonals * (slab + 1) // slabs)
+            if report:
+                report((slab + 1) / slabs)
+        return
     edges = np.linspace(0, per_slab, strips + 1).astype(int).tolist()
     # In a rolling table, the first strip must not overwrite what the last has yet to read.
     lead = RING * slabs // sizes[DUMMIES] if shape[rank, ROLLS] else slabs

@@ -5,9 +5,19 @@ from collections.abc import Iterator
 
 from poisson_bandits.advice.advice import Advice
 from poisson_bandits.advice.sensitivity import Sensitivity
+from poisson_bandits.advice.two_way import TwoWayMap
+from poisson_bandits.advice.uncertainty import Uncertainty
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import is_dated
-from poisson_bandits.views.text import decisions, first_moves, news, reading, sensitivity
+from poisson_bandits.views.text import (
+    decisions,
+    first_moves,
+    news,
+    ranges,
+    reading,
+    sensitivity,
+    two_way,
+)
 from poisson_bandits.views.text.phrases import in_full, per, rounded, rounded_towards, whole_percent
 from poisson_bandits.views.text.section import Section
 from poisson_bandits.views.text.solvers import captured
@@ -17,6 +27,10 @@ _SLIGHT = 1e-3  # of the gain from learning
 
 
 def describe(result: object) -> str:
+    if isinstance(result, TwoWayMap):
+        return two_way.describe(result)
+    if isinstance(result, Uncertainty):
+        return "\n\n".join(map(str, ranges.sections(result)))
     if not isinstance(result, Advice):
         return sensitivity.describe(result) if isinstance(result, Sensitivity) else repr(result)
     problem, tree = result.problem, Section("", ())
@@ -55,6 +69,7 @@ def detail(advice: Advice) -> dict[str, Section]:
     found = {
         "inputs": options._replace(sentences=[*options.sentences, *reading.dropped(advice)]),
         "studies": reading.studies(problem),
+        "ranges": ranges.as_read(problem),
         "assumptions": assumed._replace(sentences=[*assumed.sentences, *news.cost_limit(advice)]),
         "accuracy": Section("Accuracy", list(_accuracy(advice))),
     }

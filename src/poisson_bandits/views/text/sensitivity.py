@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from poisson_bandits.advice.break_evens import BreakEven
 from poisson_bandits.advice.changes import Change
+from poisson_bandits.advice.draws import stated_ranges
 from poisson_bandits.advice.inputs import inputs
 from poisson_bandits.advice.sensitivity import Effect, Sensitivity
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import percent
 from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.solution import Solution
-from poisson_bandits.views.text import phrases
+from poisson_bandits.views.text import phrases, ranges
 from poisson_bandits.views.text.inputs import label, spoken, word
 from poisson_bandits.views.text.section import Rows, Section
 from poisson_bandits.views.text.solvers import headline
@@ -32,8 +33,9 @@ _HELD = (
 def describe(result: Sensitivity) -> str:
     problem = result.problem
     top = Section("", [*problem.remarks, f"Today's advice: {headline(result.solution)}"])
-    parts = [top, break_evens(result), steady(result), _swings(result), problem.note]
-    return "\n\n".join(map(str, filter(None, parts)))
+    parts = [top, break_evens(result), steady(result), _swings(result)]
+    parts += ranges.sections(result.uncertainty)
+    return "\n\n".join(map(str, filter(None, [*parts, problem.note])))
 
 
 def smallest(changes: Sequence[Change], solution: Solution) -> Section:
@@ -66,10 +68,21 @@ def steady(result: Sensitivity) -> Section:
 
 def shortcuts(result: Sensitivity) -> str:
     among = ", among the few options that matter most" * bool(result.solution.working.shortlist)
-    return (
-        f"Values and break-evens come from quick solves{among}, and have their own errors. A "
-        "payoff swings by a share of its distance from the status quo."
-    )
+    zero = " A payoff swings by a share of its distance from the status quo." * bool(result.swing)
+    return f"Values and break-evens come from quick solves{among}, and have their own errors.{zero}"
+
+
+def on_ranges(result: Sensitivity) -> list[str]:
+    """What the tornado does with ranges, if it uses them."""
+    if result.swing:
+        return []
+    text = "Each input goes to its low and its high, with the others at their best guesses."
+    text += " Inputs with no range are taken as exact, and left out."
+    ends = stated_ranges(result.problem)
+    if cut := [e.input for e in result.effects if ends.get(e.input.key, e.swing) != e.swing]:
+        stopped = "; ".join(label(entry, result.problem) for entry in cut)
+        text += f" The other inputs allow only part of the range for: {stopped}."
+    return [text]
 
 
 def moving(result: Sensitivity, most: int) -> list[Effect]:
@@ -87,7 +100,22 @@ def signed(change: float, effect: Effect, result: Sensitivity) -> str:
     return "+" * (change > 0) + money(change, problem, error, 2)
 
 
+def swing_label(effect: Effect, result: Sensitivity) -> str:
+    return label(effect.input, result.problem) + swing_range(effect, result)
+
+
+def swing_range(effect: Effect, result: Sensitivity) -> str:
+    """Such as " (20% to 40%)", unless all inputs swing by one share."""
+    if result.swing:
+        return ""
+    low, high = (spoken(effect.input, result.problem, end) for end in effect.swing)
+    unit = high.partition(" ")[2]
+    return f" ({low.removesuffix(f' {unit}')} to {high})"
+
+
 def swing_ends(result: Sensitivity) -> tuple[str, str]:
+    if result.swing is None:
+        return "At its low", "At its high"
     return f"{percent(result.swing)} lower", f"{percent(result.swing)} higher"
 
 
@@ -95,7 +123,8 @@ def rows(result: Sensitivity) -> list[list[object]]:
     """A header and a row for each input, for a spreadsheet. None is "none in range"."""
     sides = [f"{side}{part}" for side in ("below", "above") for part in ("", "_error", "_then")]
     header = ["project", "input", "now", "searched_from", "searched_to", *sides]
-    found: list[list[object]] = [[*header, "low", "high", "value_low", "value_high", "error"]]
+    header += ["low", "high", "value_low", "value_high", "error", "key"]
+    found: list[list[object]] = [[*header, *ranges.columns(result.uncertainty, "")]]
     for e in result.effects:
         row = [e.input.project, e.input.field, e.input.value, *e.input.range]
         for side in (e.below, e.above):
@@ -104,7 +133,8 @@ def rows(result: Sensitivity) -> list[list[object]]:
                 if side
                 else [None] * 3
             )
-        found.append([*row, *e.swing, *e.values, e.error])
+        more = ranges.columns(result.uncertainty, e.input.key).values()
+        found.append([*row, *e.swing, *e.values, e.error, e.input.key, *more])
     return found
 
 
@@ -144,11 +174,11 @@ def _close_calls(result: Sensitivity) -> Iterator[str]:
 def _swings(result: Sensitivity) -> Section:
     problem, centre = result.problem, result.centre
     swings = [
-        (label(e.input, problem), *(signed(change, e, result) for change in e.npv_changes))
+        (swing_label(e, result), *(signed(change, e, result) for change in e.npv_changes))
         for e in moving(result, _MOST_EFFECTS)
     ]
     return Section(
         f"What moves the present value most (now {present(centre.value, problem, centre.error)})",
-        [shortcuts(result)],
+        [*on_ranges(result), shortcuts(result)],
         [("Input", *swing_ends(result)), *swings] if swings else (),
     )
