@@ -132,7 +132,13 @@ class Advice(Result):
 def advise(
     problem: Problem | Solution, *, threads: int | None = None, progress: Progress = None
 ) -> Advice:
-    """Say what to do and why, in plain words. A solution saves solving again."""
+    """Say what to do and why, in plain words.
+
+    Args:
+        problem: The problem, or its solution, which saves solving again.
+        threads: As for ``solve``.
+        progress: As for ``solve``.
+    """
     solution = solved(problem, threads=threads, progress=progress)
     with tracking(progress, "Weighing the alternatives") as report:
         changes = nearest(solution, threads, lambda done: report(0.7 * done))

@@ -68,7 +68,15 @@ def compare(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Comparison:
-    """Value the built-in policies and disentanglement. A solution saves solving again."""
+    """Value the built-in policies and disentanglement.
+
+    Args:
+        problem: The problem, or its solution, which saves solving again.
+        tol: As for ``solve``.
+        seed: The seed for any value that has to be sampled.
+        threads: As for ``solve``.
+        progress: As for ``solve``.
+    """
     options: dict[str, Any] = {"threads": threads, "progress": progress}
     best = solved(problem, tol=tol, **options)
     policies = {"optimal": best.earned}
@@ -88,7 +96,14 @@ def disentanglement(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Disentanglement:
-    """What it is worth to be free to investigate one project while running another."""
+    """What it is worth to be free to investigate one project while running another.
+
+    Args:
+        problem: The problem, or its solution, which saves solving again.
+        tol: As for ``solve``.
+        threads: As for ``solve``.
+        progress: As for ``solve``.
+    """
     known = problem if isinstance(problem, Solution) else None
     given = known.problem if known else checked_problem(problem)
     costless = {f"{p.name}.attention_cost": 0.0 for p in given.projects if p.attention_cost}
