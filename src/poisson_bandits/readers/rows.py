@@ -1,4 +1,4 @@
-"""From a table to a scenario, and the tables that need no file: those in TOML, mappings and DataFrames."""
+"""From a table to a scenario, and the tables in TOML, mappings and DataFrames."""
 
 import datetime
 import math
