@@ -230,6 +230,22 @@ def slow_npv(problem):
     )
 
 
+def awkward(rng, size):
+    """The same with odd durations, losses, studies under way, long chains or only pilots."""
+    problem, changes = drawn(rng, size), {}
+    odd, fall = rng.random() < 0.4, 12 * (rng.random() < 0.3)
+    for z, p in enumerate(problem.projects):
+        studies = [s.replace(duration=s.duration * rng.uniform(1 - odd / 2, 1)) for s in p.studies]
+        if z == 1 and rng.random() < 0.3:
+            studies[0] = studies[0].replace(elapsed=studies[0].duration / 2)
+        if z == 2 and not odd and rng.random() < 0.2:
+            studies = [pb.Study(1, cost=0.1, pass_if_good=0.7, pass_if_bad=0.4)] * 6
+        changes[f"{p.name}.studies"] = studies
+        changes[f"{p.name}.reward"] = p.reward - fall
+        changes[f"{p.name}.bad_reward"] = p.bad_reward - fall
+    return problem.replace(changes | {"entanglement": int(rng.random() < 0.15)})
+
+
 def padded(rng, problem, count):
     """With more options, that are never worth running or whose studies cost more than any gain."""
     extra = [imperfect(rng, f"Padding {z}") for z in range(count)]

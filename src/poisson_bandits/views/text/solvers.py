@@ -11,6 +11,7 @@ from poisson_bandits.views.text.units import present
 
 _MOST_TIES = 5
 _NOTICEABLE = 1e-6  # of the stake
+_LOOSE = 0.98  # of the gain
 
 
 def describe(solution: Solution) -> str:
@@ -56,7 +57,8 @@ def captured(solution: Solution) -> str:
         return "No plan can gain noticeably from learning."
     share = math.trunc(1000 * sure / attainable) / 1000
     odds = f" (at {solution.confidence:.2%} confidence)" if solution.confidence else ""
+    loose = " With correlations that bound is loose." * bool(problem.prior and share < _LOOSE)
     return (
         f"The best plan gains at most {percent(attainable / problem.stake)} of the "
-        f"difference, and this one is sure to capture {percent(share)} of that{odds}."
+        f"difference, and this one is sure to capture {percent(share)} of that{odds}.{loose}"
     )
