@@ -1,13 +1,14 @@
 """What every method is asked, and what it gives back."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import Terms, unsupported
@@ -51,12 +52,14 @@ class Task:
         self.problem, self.tol, self.threads, self.progress = problem, tol, threads, progress
         self.insisted = False
         """Whether the method was asked for by name."""
+        self.thrifty = True
+        """Whether a study that cannot repay its cost may be ignored."""
         self._contest: Contest | None = None
 
     @property
     def contest(self) -> Contest:
         """The picture that the methods for the classic terms share."""
-        self._contest = self._contest or Contest(self.problem)
+        self._contest = self._contest or Contest(self.problem, thrifty=self.thrifty)
         return self._contest
 
 
@@ -108,6 +111,13 @@ class Preview(Protocol):
 
     def lead_of_waiting(self) -> float:
         """The same for investigating nothing, whatever is run."""
+
+    def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
+        """What each move loses of the value, if the best is done after it.
+
+        With dated studies it is held to the next decision. With random news it is held for the
+        spell or until its own news, and keeps losing at the rate at which it begins.
+        """
 
 
 class Method(ABC):
@@ -186,5 +196,5 @@ class Method(ABC):
         return {
             name: value
             for name, value in vars(self).items()
-            if not isinstance(getattr(type(self), name, None), cached_property)
+            if not isinstance(getattr(type(self), name, None), functools.cached_property)
         }

@@ -5,12 +5,12 @@ They value another way to begin as a short spell on it, followed by the best tha
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.evaluation.course import Continuation, course_value
+from poisson_bandits.model.caching import cached_property
 from poisson_bandits.solvers.method import Alternative, Method, Preview
 from poisson_bandits.solvers.scores import gap_error
 
@@ -36,7 +36,7 @@ class Other(NamedTuple):
         lead: Over the plan's first move, were it held until discounting or news ends the matter.
         project: The one that it brings into the role, or ``IDLE``.
         hazard: The rate of news from what differs between the two moves.
-        team: All that are then in the role, where it has several slots.
+        teams: All that are then run, and all investigated; None for a role that is as planned.
     """
 
     lead: float
@@ -44,7 +44,7 @@ class Other(NamedTuple):
     role: str
     project: int
     hazard: float
-    team: Sequence[int] = ()
+    teams: tuple[Sequence[int] | None, ...] = ()
 
 
 class Optimum(Method, Generic[Look]):

@@ -56,12 +56,13 @@ def _checked(name: str, given: Any) -> Interval | Choices:
     if isinstance(given, Set) and given:
         return Choices(sorted(given, key=repr))
     if not isinstance(given, tuple | list):
-        number(given, field, _REMEDY)
+        if not isinstance(given, bool):
+            number(given, field, _REMEDY)
         return Choices([given])
     if len(given) != 2:
         raise InputError(f"{field} is {given!r}. {_REMEDY}")
     low, high = (number(end, f"An end of the range of {name!r}", _REMEDY) for end in given)
     if low > high:
         raise InputError(f"{field} is {given!r}. Put the lower end first.")
-    is_share = name.endswith(("prior", "entanglement"))
+    is_share = name.endswith(("prior", "entanglement", "correlation"))
     return Interval(low, high, logarithmic=0 < 10 * low <= high and not is_share)

@@ -19,7 +19,6 @@ from poisson_bandits.model.problem import Problem
 from poisson_bandits.policies.tree import Node
 from poisson_bandits.views.colours import COLOURS, colour
 from poisson_bandits.views.text import decisions, sensitivity
-from poisson_bandits.views.text.inputs import label
 from poisson_bandits.views.text.phrases import chance, whole_percent
 from poisson_bandits.views.text.units import given
 
@@ -112,14 +111,14 @@ def chances(shares: Mapping[str, float], problem: Problem) -> list[Bar]:
 
 
 def swings(result: Sensitivity) -> Iterator[Swing]:
-    effects, problem = sensitivity.moving(result, _MOST_SWINGS), result.problem
+    effects = sensitivity.moving(result, _MOST_SWINGS)
     widest = max((abs(change) for e in effects for change in e.npv_changes), default=0.0)
     for effect in effects:
         ends = (
             End(sensitivity.signed(change, effect, result), change / widest, alters)
             for change, alters in zip(effect.npv_changes, effect.alters, strict=True)
         )
-        yield Swing(label(effect.input, problem), tuple(ends))
+        yield Swing(sensitivity.swing_label(effect, result), tuple(ends))
 
 
 def round_step(least: float) -> float:

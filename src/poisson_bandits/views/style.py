@@ -169,7 +169,7 @@ def distinct(names: Sequence[str], limit: int) -> dict[str, str]:
     alike = defaultdict(list)
     for name in names:
         alike[plain(name, limit)].append(name)
-    shown = {}
+    shown: dict[str, str] = {}
     for text, own in alike.items():
         letters = itertools.takewhile(lambda each: len({*each}) == 1, zip(*own, strict=False))
         same, head = sum(1 for _ in letters), limit // 3

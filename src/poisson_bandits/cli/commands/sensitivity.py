@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from poisson_bandits.cli.destinations import destination
-from poisson_bandits.cli.options import threads_option
+from poisson_bandits.cli.options import draws_option, seed_option, threads_option
 from poisson_bandits.cli.output import json_option, show
 from poisson_bandits.cli.scenario import scenario
 from poisson_bandits.views.files import CSV, PLOT, save_figure, write_csv
@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 @click.option(
     "--swing",
     type=float,
-    default=0.2,
-    show_default=True,
-    help="The share by which the tornado lowers and raises each input.",
+    help="The share by which the tornado lowers and raises each input. By default it uses the "
+    "file's ranges, or 0.2 if there are none.",
 )
 @destination(PLOT, "--plot", help="Draw the tornado, as .png, .svg or .pdf.")
 @destination(CSV, "--csv", help="Save a row for each input.")
+@draws_option
+@seed_option
 @threads_option
 @json_option
 def command(

@@ -30,7 +30,7 @@ def results(node: Node) -> str:
         )
     return names(
         [
-            f"{name} passes or fails" if len(own) > 1 else told(name, *own)
+            f"{name} passes or fails" if len(own) > 1 else told(name, next(iter(own)))
             for name, own in seen.items()
         ]
     )
