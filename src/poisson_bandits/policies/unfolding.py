@@ -15,6 +15,7 @@ from poisson_bandits.model.arrays import Flags, Floats, Integers
 from poisson_bandits.policies.policy import Policy
 
 _MOST_CELLS = 2**20  # states times projects, which bounds the memory
+_CHUNK = 512  # states whose fingerprints are taken at once
 _REPEATS = 2  # times that the same state may be met in one step, on average
 _MOST_BRANCHES = 2**12  # from the first state; results that come together multiply
 
@@ -66,10 +67,9 @@ class Unfolding:
             later, sources, chances = _with_results(dynamics, later, going + done)
 
             known = len(numbers)
-            targets = np.array(
-                [numbers.setdefault(key.tobytes(), len(numbers)) for key in later.fingerprints()],
-                np.int64,
-            )
+            parts = (later.rows(slice(k, k + _CHUNK)) for k in range(0, later.size, _CHUNK))
+            keys = (key.tobytes() for part in parts for key in part.fingerprints())
+            targets = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
             order = np.argsort(sources, kind="stable")
             edges.append((sources[order], targets[order], chances[order]))
             segments.append(moves)
