@@ -30,8 +30,8 @@ TERMS = {
     "dated": ("launch", "expires", "horizon", "correlated", "pilots"),
     "news": ("launch", "expires", "horizon", "correlated", "inconclusive"),
 }
-KNOWN = {"classic": [4, 5, 6], "costly": [4, 5, 6], "dated": [5, 7, 8, 9], "news": [3]}
-SIZES = {"dated": [15, 25, 40], "news": [15, 40]}
+KNOWN = {"classic": [4, 5, 6], "costly": [4, 5, 6], "dated": [7, 8], "news": [3]}
+SIZES = {"dated": [15, 40], "news": [15, 40]}
 PADDING = 6
 
 
@@ -101,7 +101,7 @@ def gaps(seed: int, kind: str, count: int, size: int, slots: float) -> str:
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     megabytes /= 1024 if sys.platform == "darwin" else 1
     return (
-        f"{size:8}{slots:11}{np.median(gap):12.2%}{gap.max():8.2%}{np.median(wall):16.1f}"
+        f"{size:8}{slots:11g}{np.median(gap):12.2%}{gap.max():8.2%}{np.median(wall):16.1f}"
         f"{wall.max():7.1f}{np.median(cpu):15.1f}{cpu.max():7.1f}{megabytes:9.0f}{beaten.sum():8.0f}"
     )
 
@@ -113,6 +113,7 @@ def main() -> None:
     parser.add_argument("--problems", type=int, default=20, help="how many for each row")
     parser.add_argument("--known", type=int, nargs="*", metavar="SIZE")
     parser.add_argument("--sizes", type=int, nargs="*")
+    parser.add_argument("--run-slots", type=float, nargs="*", default=[math.inf, 4, 1])
     options = parser.parse_args()
     kind, settings = options.kind, (options.seed, options.kind, options.problems)
     known = KNOWN[kind] if options.known is None else options.known
@@ -126,7 +127,7 @@ def main() -> None:
             "Projects  Run slots  Median gap   Worst  Median seconds  Worst  Median of CPU  Worst  "
             "Peak MB  Beaten"
         )
-        for slots, size in itertools.product([math.inf, 4, 1] if kind in TERMS else [1], sizes):
+        for slots, size in itertools.product(options.run_slots if kind in TERMS else [1], sizes):
             print(pool.apply(gaps, (*settings, size, slots)), flush=True)
 
 
