@@ -9,6 +9,7 @@ nav:
       - For analysts: analyst.md
       - For researchers: tutorial.md
       - Testing a conjecture: conjectures.md
+      - Neighbouring models: neighbours.md
   - Topics:
       - The model: model.md
       - Scenario files: scenarios.md

@@ -125,6 +125,13 @@ def test_a_patient_agent_keeps_a_good_arm_whose_news_never_settles_it():
     assert played.ends_on_best > 0.98
 
 
+def test_a_history_of_very_weak_signals_ends():
+    arm = P("Arm", prior=0.9, reward=2, good_rate=6, bad_rate=0, false_good_rate=5.94)
+    problem = pb.Problem([P.safe("Safe", reward=1), arm], discount_rate=1, entanglement=1)
+    played = pb.simulate(problem, paths=500)
+    assert abs(played.mean - 1.8) < 4 * played.stderr
+
+
 def test_an_impatient_agent_still_learns_all_that_is_free():
     changes = {"entanglement": 0, "discount_rate": 3, "A.B.correlation": 0.3, "*.bad_rate": 0}
     problem = PAIR.adding(P.safe("Safe", reward=5)).replace(changes)

@@ -13,6 +13,7 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import BAD, GOOD, OPEN, State
 from poisson_bandits.evaluation.fates import FATE, draw, is_good_news, passes
 from poisson_bandits.model.arrays import Floats, Integers, Records
+from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.odds import annuity
 from poisson_bandits.policies.policy import MAX_SEGMENTS, Policy, endless_course
 
@@ -122,6 +123,12 @@ class Simulator:
                 paths.fates["due"][rows[remote & policy.compiled]] = math.inf
             turn = _Turn(rows, segments, np.arange(len(rows)), policy.alternates)
             rows = rows[advance(turn) != _ENDED]
+        heard = paths.state.standings[rows[0]]
+        if (signals := (heard["good_signals"] + heard["bad_signals"]).sum()) > MAX_SEGMENTS // 4:
+            raise InputError(
+                f"A history had not ended after {signals:,} pieces of inconclusive news, which is "
+                "too many to simulate. Give rarer and more telling news, or a shorter horizon."
+            )
         raise endless_course()
 
     def _blank(self, count: int) -> Paths:

@@ -44,7 +44,8 @@ DECISIONS = frozenset(
     {"launch_cost", "expires", "horizon", "run_slots", "study_slots", "correlations"}
 )
 """What real decisions add, whichever way one learns."""
-NEWS = CLASSIC | DECISIONS | {"false_good_rate", "false_bad_rate"}
+INCONCLUSIVE = frozenset({"false_good_rate", "false_bad_rate"})
+NEWS = CLASSIC | DECISIONS | INCONCLUSIVE
 """All learning is by news at random times."""
 DATED = NEWS | {"studies", "pilot"}
 """All learning is by dated studies. Rates of news count only on projects that are known."""

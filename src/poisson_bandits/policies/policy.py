@@ -14,6 +14,8 @@ from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.checks import InputError
 
 MAX_SEGMENTS = 100_000
+ENDLESS_NEWS = 1e-7
+"""The ``negligible`` of a policy that could listen to inconclusive news for ever."""
 SHORT_COURSE = 8  # segments; so few are kept, however far off their switches are
 
 

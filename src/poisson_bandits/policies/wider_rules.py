@@ -18,8 +18,8 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Flags, Floats, Records
 from poisson_bandits.model.odds import annuity, drift, expected_payoff, probability
-from poisson_bandits.model.terms import CLASSIC, DECISIONS, NEWS
-from poisson_bandits.policies.policy import Policy
+from poisson_bandits.model.terms import CLASSIC, DECISIONS, INCONCLUSIVE, NEWS
+from poisson_bandits.policies.policy import ENDLESS_NEWS, Policy
 from poisson_bandits.policies.survey import index_of
 from poisson_bandits.policies.usual import take_best
 
@@ -61,6 +61,8 @@ class WiderRule(Policy):
 
     def __init__(self, dynamics: Dynamics, name: str, *, pace: float | None = None) -> None:
         super().__init__(dynamics)
+        if dynamics.problem.terms & INCONCLUSIVE:
+            self.negligible = ENDLESS_NEWS
         linked = np.isin(range(dynamics.size), dynamics.model.links.cliques["project"])
         self._settings = _Settings(
             float(name == "gittins"), name == "uniform", pace or _PACE, dynamics.pace, linked

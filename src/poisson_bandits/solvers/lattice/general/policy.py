@@ -11,7 +11,8 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats, Integers, Record
 from poisson_bandits.model.odds import drift
-from poisson_bandits.policies.policy import Policy
+from poisson_bandits.model.terms import INCONCLUSIVE
+from poisson_bandits.policies.policy import ENDLESS_NEWS, Policy
 from poisson_bandits.solvers.lattice.general.axes import direction, passed
 from poisson_bandits.solvers.lattice.general.lookup import (
     Guide,
@@ -41,6 +42,8 @@ class Cells(Policy):
     def __init__(self, tables: Tables) -> None:
         super().__init__(tables.frame.dynamics)
         self._tables, self._guide = tables, Guide.of(tables)
+        if tables.frame.problem.terms & INCONCLUSIVE:
+            self.negligible = ENDLESS_NEWS
         self.alternates = bool(tables.blueprint.moving) or tables.frame.timed
 
     def __reduce__(self) -> tuple[object, ...]:
