@@ -25,7 +25,9 @@ from poisson_bandits.policies.steps import Steps, steps_of
 
 _MOST_CHECKS = 5  # of the best scores against the full rival, for each study that is chosen
 _STICKINESS = 2.0  # a study under way gives way only to one that scores this many times more
-_SLIGHT = 1e-7  # of the payoffs' spread; a study that gains less, as of the start, is not made
+_SLIGHT = 1e-5  # of the payoffs' spread; a study that gains less, as of the start, is not made
+_NEGLIGIBLE = 1e-5  # a discount factor; inconclusive news would never end a history
+_MIDDLING, _LONG = 1, 2  # spells of news
 _DRIFT = 0.5  # in log-odds, after which a drifting belief is looked at again
 _SLOWING = 0.15  # of the time so far; looks need be no closer, since late ones matter less
 
@@ -50,7 +52,7 @@ class Temper(NamedTuple):
     curiosity: float = 1.0
 
 
-class _Desk(NamedTuple):
+class Desk(NamedTuple):
     """The rule's constants, and its working space."""
 
     model: Model
@@ -67,6 +69,8 @@ class GainRule(Policy):
     def __init__(self, dynamics: Dynamics, temper: Temper = Temper(), steps: Steps | None = None):  # noqa: B008
         super().__init__(dynamics)
         self.temper, self.steps = temper, steps or steps_of(dynamics.model)
+        if dynamics.audible.any():
+            self.negligible = _NEGLIGIBLE
         p = dynamics.projects
         spreads = np.where(p["needs_proof"], abs(p["reward"]), p["reward"] - p["bad_reward"])
         self._slight = _SLIGHT * float(np.median(spreads * p["prior"])) * dynamics.problem.annuity
@@ -75,29 +79,28 @@ class GainRule(Policy):
         return GainRule(self.dynamics, self.temper._replace(**changes), self.steps)
 
     def act(self, state: State) -> Segments:
-        return self._acted(state)[0]
+        segments = Segments.blank(*state.standings.shape)
+        decide(self.desk(), state, *self.dynamics.chances(state), segments, True)
+        return segments
 
-    def first_views(self) -> Records:
-        """How it sees each project at the start, with scores as if no other were being studied."""
-        return self._acted(self.dynamics.start(), choose=False)[1]
+    def views(self, state: State) -> Records:
+        """How it sees each project in one state, with scores as if it alone were studied."""
+        desk, unused = self.desk(), Segments.blank(*state.standings.shape)
+        decide(desk, state, *self.dynamics.chances(state), unused, False)
+        return desk.views
 
-    def _acted(self, state: State, choose: bool = True) -> tuple[Segments, Records]:
-        size, segments = self.dynamics.size, Segments.blank(*state.standings.shape)
-        desk = _Desk(
-            *(self.dynamics.model, self.steps, self.temper, self._slight),
-            np.zeros(size, VIEW),
-            np.zeros(MOST_BRANCHES, BRANCH),
-            np.zeros((2, LEVELS)),
-            np.zeros((3, size + 2)),
-        )
-        _act(desk, state, *self.dynamics.chances(state), segments, choose)
-        return segments, desk.views
+    def desk(self) -> Desk:
+        views, branches = np.zeros(self.dynamics.size, VIEW), np.zeros(MOST_BRANCHES, BRANCH)
+        rival, room = np.zeros((2, LEVELS)), np.zeros((3, self.dynamics.size + 2))
+        model = self.dynamics.model
+        return Desk(model, self.steps, self.temper, self._slight, views, branches, rival, room)
 
 
 @kernel
-def _act(
-    desk: _Desk, state: State, good: Floats, bad: Floats, segments: Segments, choose: bool
+def decide(
+    desk: Desk, state: State, good: Floats, bad: Floats, segments: Segments, choose: bool
 ) -> None:
+    """Fill in blank segments. Unless it is to choose, it only leaves the last state's views."""
     model = desk.model
     for k in range(len(state.time)):
         standings, now = state.standings[k], state.time[k]
@@ -113,7 +116,7 @@ def _act(
 
 @formula
 def _look(
-    desk: _Desk, standings: Records, now: float, whole: float, good: Floats, bad: Floats
+    desk: Desk, standings: Records, now: float, whole: float, good: Floats, bad: Floats
 ) -> None:
     model = desk.model
     for z in range(len(standings)):
@@ -126,14 +129,14 @@ def _look(
             view.span = annuity(model.discount_rate, project.expires - now)
         view.charge = project.launch_cost * (not standings[z].running) / view.span
         view.flow = payoff - view.charge if laws.may_be_run(project, standings[z]) else -math.inf
-        view.high = view.low = view.flow
-        view.chance, view.wait, view.tied, view.pilot = 1.0, 0.0, 0.0, False
+        view.tied, view.pilot = 0.0, False
+        _forget(view)
         learns = laws.has_study(project, standings[z]) or laws.hears(project, standings[z])
         view.score = 1.0 if learns and project.expires > now * (1 + laws.TOGETHER) else 0.0
 
 
 @formula
-def _priority(desk: _Desk, whole: float, gain: float, busy: float, decay: float) -> float:
+def _priority(desk: Desk, whole: float, gain: float, busy: float, decay: float) -> float:
     """What a delay would lose, or else the gain as a flow, for the time that is taken."""
     haste, rate = desk.temper.haste, desk.model.discount_rate
     worth = haste * max(rate * gain + decay, 0.0) + (1.0 - haste) * gain / whole
@@ -141,7 +144,7 @@ def _priority(desk: _Desk, whole: float, gain: float, busy: float, decay: float)
 
 
 @formula
-def _score(desk: _Desk, standings: Records, whole: float, slight: float) -> float:
+def _score(desk: Desk, standings: Records, whole: float, slight: float) -> float:
     """Score each project against today's flows, and 0 if it is not worth studying even so.
 
     Returns the most by which one can be expected to raise the others' rivals.
@@ -158,11 +161,19 @@ def _score(desk: _Desk, standings: Records, whole: float, slight: float) -> floa
     for z in range(len(views)):
         view, project = views[z], model.projects[z]
         rival = outside if min(view.flow, view.flow * view.span / whole) >= inside else inside
-        if not view.score or rival == -math.inf or project.reward <= rival:
+        view.rival, most = (
+            rival,
+            view.good * (project.reward - rival),
+        )  # that knowing the truth could add
+        if view.flow > rival:
+            most = view.bad * (rival + view.charge - project.bad_reward)
+        if project.needs_proof and project.stages:
+            most = project.reward - rival
+        if not view.score or rival == -math.inf or most * view.span <= slight:
             view.score = 0.0
             continue
         count = branch_out(model, desk.steps, z, standings[z], view, desk.branches)
-        gain, busy, decay = outlook(desk.branches, count, rival, model.discount_rate)
+        gain, busy, decay = outlook(desk.branches, count, rival, rival, model.discount_rate)
         view.score = _priority(desk, whole, gain, busy, decay) if gain > slight else 0.0
         view.pilot = desk.branches[0].pilot
         if gain + busy * project.attention_cost > slight:
@@ -173,10 +184,10 @@ def _score(desk: _Desk, standings: Records, whole: float, slight: float) -> floa
 
 
 @formula
-def _expect(desk: _Desk, z: int, standing: Record) -> None:
-    """Make a project's view that of one which is being studied."""
+def _expect(desk: Desk, z: int, standing: Record, spell: int) -> None:
+    """Make a project's view that of one which is being studied, for that spell if by news."""
     project, view = desk.model.projects[z], desk.views[z]
-    step = desk.steps.steps[z, standing.stage if project.stages else 1]
+    step = desk.steps.steps[z, standing.stage if project.stages else spell]
     good, bad = view.good * step.rise_if_good, view.bad * step.rise_if_bad
     view.wait = step.duration - standing.attention * standing.under_way
     if good + bad > 0:
@@ -187,7 +198,13 @@ def _expect(desk: _Desk, z: int, standing: Record) -> None:
 
 
 @formula
-def _checked_score(desk: _Desk, z: int, standing: Record, whole: float, hoped: float) -> float:
+def _forget(view: Record) -> None:
+    """Make it that of one which is not."""
+    view.high, view.low, view.chance, view.wait = view.flow, view.flow, 1.0, 0.0
+
+
+@formula
+def _checked_score(desk: Desk, z: int, standing: Record, whole: float, hoped: float) -> float:
     """Its score against its full rival, and 0 if it is better put off."""
     model, view, rate = desk.model, desk.views[z], desk.model.discount_rate
     count = branch_out(model, desk.steps, z, standing, view, desk.branches)
@@ -196,12 +213,12 @@ def _checked_score(desk: _Desk, z: int, standing: Record, whole: float, hoped: f
     for k in range(LEVELS):
         level, chance = desk.rival[0, k], desk.rival[1, k]
         if chance > 0:
-            gain, busy, decay = outlook(desk.branches, count, level, rate)
+            gain, busy, decay = outlook(desk.branches, count, level, view.rival, rate)
             now += chance * gain
             later += chance * max(gain - decay * wait, 0.0)
             score += chance * _priority(desk, whole, max(gain, 0.0), busy, decay)
             if hoped and gain > 0:
-                gain, busy, decay = outlook(desk.branches, count, level + hoped, rate)
+                gain, busy, decay = outlook(desk.branches, count, level + hoped, view.rival, rate)
                 score += chance * _priority(desk, whole, max(gain, 0.0), busy, decay)
     put_off = desk.temper.thrift * (later * math.exp(-rate * wait) - now) if wait else 0.0
     if now <= 0 or put_off > (1.0 - desk.temper.thrift) * now:
@@ -211,7 +228,7 @@ def _checked_score(desk: _Desk, z: int, standing: Record, whole: float, hoped: f
 
 @kernel
 def _choose_studies(
-    desk: _Desk, standings: Records, whole: float, hoped: float, free: Floats
+    desk: Desk, standings: Records, whole: float, hoped: float, free: Floats
 ) -> None:
     model, views = desk.model, desk.views
     slots, places = model.study_slots * (model.entanglement < 1), model.run_slots
@@ -220,7 +237,7 @@ def _choose_studies(
             views[z].pilot = desk.steps.steps[z, standings[z].stage].pilot
             if not views[z].pilot or (views[z].score and places):
                 free[z], slots, places = 1.0, slots - (not views[z].pilot), places - views[z].pilot
-                _expect(desk, z, standings[z])
+                _expect(desk, z, standings[z], _MIDDLING)
     while True:
         weakest, bar = -1, 0.0 if slots else math.inf
         for z in range(len(views)):
@@ -248,73 +265,97 @@ def _choose_studies(
         elif slots:
             slots -= 1
         elif views[best].score > bar:
-            dropped = views[weakest]
-            dropped.high = dropped.low = dropped.flow
-            free[weakest], dropped.score, dropped.wait, dropped.chance = 0.0, 0.0, 0.0, 1.0
+            free[weakest] = views[weakest].score = 0.0
+            _forget(views[weakest])
         else:
             return
         free[best] = 1.0 - model.entanglement
-        _expect(desk, best, standings[best])
+        _expect(desk, best, standings[best], _MIDDLING)
 
 
 @formula
-def _regret(desk: _Desk, z: int) -> float:
+def _as_flow(desk: Desk, sum_lost: float, wait: float) -> float:
+    """The flow until then that is worth as much as a sum which is lost after a wait."""
+    meanwhile = annuity(desk.model.discount_rate, wait)
+    return sum_lost * (1.0 / meanwhile - desk.model.discount_rate) if wait else 0.0
+
+
+@formula
+def _wasted_launch(desk: Desk, z: int) -> float:
     """What launching a project now may come to waste, as a flow until that is known."""
-    model, view = desk.model, desk.views[z]
-    wait = find_rival(desk.views, z, 0.0, model.run_slots, desk.rival, desk.room)
-    wasted = own = 0.0
+    view = desk.views[z]
+    wait = find_rival(desk.views, z, 0.0, desk.model.run_slots, desk.rival, desk.room)
+    anyway = with_own = 0.0
     for k in range(LEVELS):
-        level, chance = desk.rival[0, k], desk.rival[1, k]
-        anyway = min(max(level - view.flow, 0.0), view.charge)
-        wasted += chance * anyway
-        own += chance * (
-            view.chance * min(max(level - view.high, 0.0), view.charge)
-            + (1.0 - view.chance) * min(max(level - view.low, 0.0), view.charge)
-            - anyway
-        )
-    regret = 0.0
-    for lost, time in ((wasted, wait), (max(own, 0.0), view.wait)):
-        if time:
-            meanwhile = annuity(model.discount_rate, time)
-            regret += lost * max(view.span - meanwhile, 0.0) / meanwhile
-    return regret
+        level, chance = desk.rival[0, k], desk.rival[1, k] * view.span
+        anyway += chance * min(max(level - view.flow, 0.0), view.charge)
+        with_own += chance * view.chance * min(max(level - view.high, 0.0), view.charge)
+        with_own += chance * (1.0 - view.chance) * min(max(level - view.low, 0.0), view.charge)
+    if view.tied:  # it is tried for the sake of its news, and its low outcome ends the trial
+        anyway = 0.0
+    return _as_flow(desk, anyway, wait) + _as_flow(desk, max(with_own - anyway, 0.0), view.wait)
+
+
+@formula
+def _relaunch(desk: Desk, z: int, y: int) -> float:
+    """What it may cost to go back to y after stopping it for z, as a flow until then."""
+    new, old, launch = desk.views[z], desk.views[y], desk.model.projects[y].launch_cost
+    falls = (1.0 - new.chance) * min(max(old.flow - new.low, 0.0) * old.span, launch)
+    rises = old.chance * min(max(old.high - new.flow, 0.0) * old.span, launch)
+    outlasts = min(max(old.flow * (old.span - new.span), 0.0), launch * (1 - new.span / old.span))
+    cost = _as_flow(desk, falls, new.wait) + _as_flow(desk, rises, old.wait)
+    return cost + float(max(outlasts, 0.0) / new.span)
 
 
 @kernel
-def _choose_runs(desk: _Desk, standings: Records, run: Floats, free: Floats) -> None:
+def _switching_cost(desk: Desk, z: int, standing: Record, displaced: int) -> float:
+    view, tied = desk.views[z], desk.model.entanglement
+    tried = view.tied > 0 and not view.wait
+    if tried:
+        _expect(desk, z, standing, _LONG)
+        view.wait /= tied
+    cost = _wasted_launch(desk, z) if view.charge else 0.0
+    cost += _relaunch(desk, z, displaced) if displaced >= 0 else 0.0
+    if tried:
+        _forget(view)
+    return desk.temper.patience * cost
+
+
+@kernel
+def _choose_runs(desk: Desk, standings: Records, run: Floats, free: Floats) -> None:
     model, views, places = desk.model, desk.views, desk.model.run_slots
-    least = -math.inf if places == 1 else 0.0
+    least, displaced, running = -math.inf if places == 1 else 0.0, -1, 0
     for z in range(len(views)):
         view = views[z]
-        view.score, view.checked = view.flow + desk.temper.curiosity * view.tied, not view.charge
+        view.score = view.flow + desk.temper.curiosity * view.tied
+        view.checked = standings[z].running
+        running += standings[z].running
         if free[z] and view.pilot:
             run[z], places = 1.0, places - 1
-    ample = least == 0 and model.run_slots >= len(views)
-    z = -1
+        elif view.checked and (displaced < 0 or view.score < views[displaced].score):
+            displaced = z
+    if running < model.run_slots or not model.projects[displaced].launch_cost:
+        displaced = -1
+    ample, first = least == 0 and model.run_slots >= len(views), 0
     while places:
-        if ample:
-            z += views[max(z, 0)].checked or z < 0
-            if z == len(views):
-                return
+        z, top = -1, least
+        for y in range(first, len(views)):
+            if views[y].score > top and not run[y]:
+                z, top = y, views[y].score
+                if ample:  # so the order does not matter
+                    first = z
+                    break
+        if z < 0:
+            return
+        if views[z].checked or not (views[z].charge or displaced >= 0):
+            run[z], places = 1.0, places - 1
         else:
-            z, top = -1, least
-            for y in range(len(views)):
-                if views[y].score > top and not run[y]:
-                    z, top = y, views[y].score
-            if z < 0:
-                return
-        if views[z].checked:
-            if views[z].score > least and not run[z]:
-                run[z], places = 1.0, places - 1
-        else:
+            views[z].score -= _switching_cost(desk, z, standings[z], displaced)
             views[z].checked = True
-            if views[z].score > least:
-                views[z].score -= desk.temper.patience * _regret(desk, z)
-            z -= ample
 
 
 @formula
-def _hold(desk: _Desk, standings: Records, now: float, segments: Segments, k: int) -> float:
+def _hold(desk: Desk, standings: Records, now: float, segments: Segments, k: int) -> float:
     """Until the next expiry, or until silence or the nearing end may have changed its mind."""
     model, hold = desk.model, math.inf
     for z in range(len(standings)):

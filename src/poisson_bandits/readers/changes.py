@@ -24,7 +24,7 @@ _NUMERIC = {*NUMBERS, *PROJECT_KEYS, *STUDY_KEYS, "correlation"} - {"name", "stu
 
 
 def changed(scenario: Scenario, given: Mapping[str, object]) -> Reading:
-    changes = {_key(str(key)): value for key, value in given.items() if value is not None}
+    changes = {key_of(str(key)): value for key, value in given.items() if value is not None}
     if units := {key: changes.pop(key) for key in _UNITS if key in changes}:
         scenario = replace(scenario, overrides={**scenario.overrides, **units})
     if not changes:
@@ -35,7 +35,7 @@ def changed(scenario: Scenario, given: Mapping[str, object]) -> Reading:
         return _applied(_patched(scenario, changes), changes)
 
 
-def _key(given: str) -> str:
+def key_of(given: str) -> str:
     """A key of ``replace``. A field may be named as a table's column is, as in "A.trial cost"."""
     owner, dot, field = unicodedata.normalize("NFC", given).rpartition(".")
     return owner + dot + (key_meant(field) if dot else field)

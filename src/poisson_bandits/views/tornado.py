@@ -28,7 +28,7 @@ def plot_sensitivity(result: Sensitivity, ax: Axes | None = None) -> Figure:
         )
     problem, centre = result.problem, result.centre
     shown = sensitivity.moving(result, _MOST_BARS)
-    figure, ax = canvas(ax, (7.0, 1.7 + 0.3 * max(len(shown), 2)))
+    figure, ax = canvas(ax, (7.0, 1.7 + (0.3 if result.swing else 0.4) * max(len(shown), 2)))
     ax.use_sticky_edges = False
     for end, words in enumerate(sensitivity.swing_ends(result)):
         # Each end has half the row, since both can lie on the same side.
@@ -44,7 +44,12 @@ def plot_sensitivity(result: Sensitivity, ax: Axes | None = None) -> Figure:
     if marks:
         ax.plot(*zip(*marks, strict=True), "D", color=INK, markersize=4, label="advice changes")
     ax.axvline(0, color=INK, linewidth=0.8)
-    ax.set_yticks(range(len(shown)), _labels(problem, shown), size="small")
+    ends = (plain(sensitivity.swing_range(effect, result), 60) for effect in shown)
+    labels = [
+        name + text.replace(" ", "\n", 1)
+        for name, text in zip(_labels(problem, shown), ends, strict=True)
+    ]
+    ax.set_yticks(range(len(shown)), labels, size="small")
     ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.locator_params(axis="x", nbins=5)
@@ -54,7 +59,8 @@ def plot_sensitivity(result: Sensitivity, ax: Axes | None = None) -> Figure:
     if shown:
         place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
         ax.legend(**place, ncols=3, frameon=False, fontsize="small", columnspacing=1.2)
-    footnote(ax, problem.note)
+    exact = "Inputs with no range are taken as exact." * (not result.swing)
+    footnote(ax, " ".join(filter(None, [exact, problem.note])))
     return figure
 
 
