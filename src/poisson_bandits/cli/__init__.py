@@ -30,7 +30,7 @@ class _Commands(click.Group):
     """Finds subcommands in ``cli.commands``, and turns bad input into one message."""
 
     def main(self, *args: Any, **settings: Any) -> Any:
-        if not args and not settings:  # the process is ours
+        if not args and "args" not in settings:  # the process is ours
             _spare_the_collector()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # as standard error has already
