@@ -63,7 +63,8 @@ def agreement(rng: np.random.Generator, tables: int) -> None:
         ours = pb.fit(studies)
         peer = MixtureCureFitter(ExponentialFitter()).fit(studies.duration, studies.verdict != "")
         gaps.append([ours.prior / (1 - peer.cured_fraction_), ours.good_rate * peer.lambda_])
-    print(f"\nLargest relative gap to lifelines in {len(gaps)}: {abs(np.log(gaps)).max(initial=0):.1e}")
+    worst = abs(np.log(gaps)).max(initial=0)
+    print(f"\nLargest relative gap to lifelines in {len(gaps)}: {worst:.1e}")
     missed = []
     for _ in range(tables // 2):
         rates = np.exp(rng.uniform(-2, 1.5, 2)) * (rng.random(2) > 0.15)
