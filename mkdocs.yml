@@ -12,6 +12,7 @@ nav:
       - Neighbouring models: neighbours.md
   - Topics:
       - The model: model.md
+      - Neighbouring models: neighbours.md
       - Scenario files: scenarios.md
       - Ranges for rough inputs: ranges.md
       - Fitting to past studies: fitting.md
