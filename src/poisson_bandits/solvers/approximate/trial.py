@@ -13,6 +13,8 @@ Key = TypeVar("Key")
 Candidate = TypeVar("Candidate", bound=Policy)
 
 _SEED = 1  # the winner's value comes from other histories, so that choosing does not flatter it
+# A tie with an error over this share of the stake is tried on so many times more histories.
+_VAGUE, _CLOSER = 3e-3, 8
 _STATES_A_PATH, _LEEWAY = 1, 3  # so that listing costs about as much as sampling
 
 
@@ -23,6 +25,7 @@ class Trial:
         self.paths, self.threads = paths, threads
         self.exact = True
         self._regrets: dict[Policy, Floats] = {}
+        self._closer_regrets: dict[Policy, Floats] = {}
 
     def best(self, policies: Mapping[Key, Policy]) -> Key:
         """The one that earns most; of equals, the first."""
@@ -35,7 +38,16 @@ class Trial:
 
     def loss(self, policy: Policy, against: Policy) -> tuple[float, float]:
         """What a policy loses against another, and the error of that."""
-        return interval(self._regret(policy) - self._regret(against))
+        loss, error = interval(self._regret(policy) - self._regret(against))
+        if abs(loss) <= error > _VAGUE * policy.dynamics.problem.stake and not self.exact:
+            return interval(self._closer(policy) - self._closer(against))
+        return loss, error
+
+    def _closer(self, policy: Policy) -> Floats:
+        if policy not in self._closer_regrets:
+            paths = _CLOSER * self.paths
+            self._closer_regrets[policy] = sampled_regrets(policy, paths, _SEED, self.threads)
+        return self._closer_regrets[policy]
 
     def _regret(self, policy: Policy) -> Floats:
         if policy not in self._regrets:
