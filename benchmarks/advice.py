@@ -1,6 +1,7 @@
 """Check the claims of the advice on fresh problems, and count the failures of each kind."""
 
 import argparse
+import contextlib
 import secrets
 from collections import Counter
 
@@ -34,16 +35,17 @@ def main() -> None:
     options = parser.parse_args()
     checked: Counter[str] = Counter()
     failed: Counter[str] = Counter()
-    for number in range(options.first, options.first + options.problems):
-        rng = np.random.default_rng([options.seed, number])
-        audit = KINDS[options.kind](rng, number, options.inputs)
-        checked += audit.checked
-        failed += audit.failed
-        for note in audit.notes:
-            print(f"Problem {number} ({audit.solution.method}), {note}", flush=True)
-        if (number + 1) % 50 == 0:
-            print(f"After {number + 1}: {checked.total():,} claims, {failed.total()} failed")
-    print(f"Seed {options.seed}\n\n| Claim | Checked | Failed |\n|---|---|---|")
+    done = 0
+    with contextlib.suppress(KeyboardInterrupt):  # what was checked until then still counts
+        for number in range(options.first, options.first + options.problems):
+            rng = np.random.default_rng([options.seed, number])
+            audit = KINDS[options.kind](rng, number, options.inputs)
+            checked, failed, done = checked + audit.checked, failed + audit.failed, done + 1
+            for note in audit.notes:
+                print(f"Problem {number} ({audit.solution.method}), {note}", flush=True)
+            if done % 50 == 0:
+                print(f"After {done}: {checked.total():,} claims, {failed.total()} failed")
+    print(f"Seed {options.seed}, {done:,} problems\n\n| Claim | Checked | Failed |\n|---|---|---|")
     for kind, count in checked.items():
         print(f"| {kind.capitalize()} | {count:,} | {failed[kind]} |")
 
