@@ -3,16 +3,19 @@
 import argparse
 import functools
 import secrets
+import time
 
 import baselines
+import common
 import numpy as np
-from common import cases, duration, geometric_mean, news, seconds
+from common import cases, duration, geometric_mean, news
 
 import poisson_bandits as pb
 from poisson_bandits.solvers.lattice.general.frame import Frame
 from poisson_bandits.solvers.lattice.general.tables import Blueprint, Tables
 
 TOL = 1e-4
+seconds = functools.partial(common.seconds, clock=time.process_time)
 LADDER = (4, 6, 8, 12, 16, 22, 32, 46, 64, 90, 128, 182, 256, 362)
 
 
