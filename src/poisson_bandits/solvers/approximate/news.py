@@ -76,7 +76,5 @@ class NewsPortfolio(Portfolio):
             series = Series(Blueprint(Frame(narrowed(self.problem, self._ranked[:count]))))
             if not series.keeps(series.least_resolution, work):
                 break
-            found = series.blueprint
-        return (
-            General(Task(found.frame.problem, threads=self.threads), found, work) if found else None
-        )
+            found = series.blueprint.frame.problem
+        return General(Task(found, threads=self.threads), work) if found else None

@@ -52,9 +52,10 @@ class General(Optimum[Moves]):
         few = cls.suits(task) and len(task.problem.projects) <= shortlist.MOST_PROJECTS
         return shortlist.preview(task.problem, fine, keep) if few else None
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, budget: float | None = None) -> None:
+        """A ``budget`` limits the work on one lattice, whatever the error."""
         super().__init__(task)
-        self._series = series = Series(Blueprint(frame := Frame(task.problem)))
+        self._series = series = Series(Blueprint(frame := Frame(task.problem)), budget)
         if not series.keeps(series.least_resolution, math.inf if task.insisted else BUDGET):
             raise UnsuitedError(
                 f"a lattice over its {len(frame.learnt)} uncertain projects, and the "

@@ -26,13 +26,13 @@ _MOST_RESOLUTION, _MOST_MODES = 2**15, 2**13
 class Series(Lattices):
     convex, kinked, caution = False, True, 1.0
 
-    def __init__(self, blueprint: Blueprint) -> None:
-        self.blueprint, frame = blueprint, blueprint.frame
+    def __init__(self, blueprint: Blueprint, budget: float | None = None) -> None:
+        self.blueprint, frame, self._budget = blueprint, blueprint.frame, budget or _MOST_WORK
         self.baseline, self.stake = frame.problem.never_learning, frame.problem.stake
         self.rounding = blueprint.rounding
         self.drifting = blueprint.drifting
         axes = len(frame.learnt) - len(blueprint.dated) + frame.timed
-        self.budgeted = axes >= len(_TOLERANCES)
+        self.budgeted = axes >= len(_TOLERANCES) or bool(budget)
         self.tol = _TOLERANCES[min(axes, len(_TOLERANCES) - 1)]
         self.schedule = _SCHEDULES[min(len(self.drifting), len(_SCHEDULES)) - 1]
 
@@ -53,7 +53,7 @@ class Series(Lattices):
             and len(frame.learnt) <= MOST_AXES
             and len(frame.players) <= STUDIES
             and frame.mode_count <= _MOST_MODES
-            and blueprint.work(resolution) <= min(most_states, _MOST_WORK)
+            and blueprint.work(resolution) <= min(most_states, self._budget)
             and blueprint.memory(resolution) <= MOST_IN_MEMORY
         )
 
