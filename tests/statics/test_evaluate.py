@@ -153,3 +153,23 @@ def test_an_infeasible_action_is_refused(answer, message):
     )
     with pytest.raises(pb.InputError, match=message):
         pb.evaluate(problem, lambda beliefs: answer)
+
+
+@pytest.mark.parametrize("after_news_only", [False, True])
+def test_a_policy_may_follow_the_clock_under_the_classic_terms(after_news_only):
+    projects = [
+        pb.Project.safe("L", reward=10),
+        pb.Project("H", prior=0.5, reward=15, good_rate=1, bad_rate=1),
+    ]
+
+    def late(beliefs):
+        if after_news_only and 0 < beliefs["H"] < 1:
+            return pb.Action({"L": 1}, {"H": 1}), math.inf
+        if beliefs.time < 1 - 1e-9:
+            return pb.Action({"L": 1}, {}), 1 - beliefs.time
+        return pb.Action({"H": 1}, {}), math.inf
+
+    # H, which is worth 2.5 less, is run from time 1, or from its verdict if that comes later.
+    discounted = math.exp(-1) - after_news_only * math.exp(-2) / 2
+    found = pb.evaluate(pb.Problem(projects, discount_rate=1), late)
+    assert abs(found.value - (10 - 2.5 * discounted)) <= found.error < 0.2

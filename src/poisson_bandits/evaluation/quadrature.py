@@ -18,8 +18,7 @@ from poisson_bandits.model.terms import CLASSIC, unsupported
 from poisson_bandits.policies.policy import MAX_SEGMENTS, Policy, endless_course
 
 _MOST_WATCHED = 2
-# With these, a policy whose projects are all known has no reason to change its mind. A user's
-# function still might, since it is told the time.
+# With these, a policy whose projects are all known has no reason to change its mind.
 _STEADY = CLASSIC | {"launch_cost", "run_slots", "study_slots", "correlations"}
 # The error to aim for as a share of the stake, and the most panels to split. A Python function is
 # slow to ask, and its fixed holds put kinks everywhere.
@@ -29,8 +28,9 @@ _SAFETY = 3.0  # times the change from halving a panel
 
 def can_integrate(policy: Policy) -> bool:
     dynamics = policy.dynamics
-    terms = _STEADY if policy.compiled else CLASSIC
-    if unsupported(dynamics.problem.terms, terms) or policy.opening.holds[-1] < math.inf:
+    if unsupported(dynamics.problem.terms, _STEADY) or not policy.stationary:
+        return False
+    if policy.opening.holds[-1] < math.inf:
         return False
     deaf = not dynamics.attention(policy.opening)[:, policy.watched].any()
     return deaf or len(policy.watched) <= _MOST_WATCHED

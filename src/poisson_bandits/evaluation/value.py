@@ -51,7 +51,9 @@ def policy_value(
 ) -> Evaluation:
     """``paths`` and ``seed`` matter only if the value has to be sampled."""
     if can_integrate(policy):
-        return Evaluation(*integrate(policy))
+        integral = Evaluation(*integrate(policy))
+        if policy.stationary:  # a user's function may have turned out to read the time
+            return integral
     if exact := enumerated(policy):
         return exact
     dynamics, paths = policy.dynamics, paths or (_PATHS if policy.compiled else _PYTHON_PATHS)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,14 @@ class Beliefs(dict[str, float]):
     under_way: dict[str, float]
     may_run: tuple[str, ...]
     may_study: tuple[str, ...]
+    _held_back: dict[str, Any]
+
+    def __getattr__(self, name: str) -> Any:
+        """Those that were held back are noticed when they are read."""
+        if name not in vars(self).get("_held_back", ()):
+            raise AttributeError(f"The beliefs have no attribute {name!r}.")
+        self._read = True
+        return self._held_back[name]
 
 
 Decide = Callable[[Beliefs], tuple[Action, float]]
@@ -43,7 +52,7 @@ Decide = Callable[[Beliefs], tuple[Action, float]]
 class Custom(Policy):
     """Calls the function once for each distinct state, and checks what it returns.
 
-    Under the classic terms the state is the beliefs alone, so the function must heed nothing else.
+    Under the classic terms states with the same beliefs are one, until it looks at their past.
     """
 
     negligible = 1e-7
@@ -51,7 +60,7 @@ class Custom(Policy):
 
     def __init__(self, dynamics: Dynamics, decide: Decide) -> None:
         super().__init__(dynamics)
-        self._decide, self._classic = decide, dynamics.problem.terms <= CLASSIC
+        self._decide, self.stationary = decide, dynamics.problem.terms <= CLASSIC
         self._columns = {name: z for z, name in enumerate(dynamics.names)}
 
     def act(self, state: State) -> Segments:
@@ -60,18 +69,22 @@ class Custom(Policy):
         drifts = in_doubt & (projects["good_rate"] != projects["bad_rate"])
         seen = (
             np.hstack([state.attention * drifts, state.verdicts])
-            if self._classic
+            if self.stationary
             else state.fingerprints()
         )
         _, distinct, which = np.unique(seen, axis=0, return_index=True, return_inverse=True)
-        state = state.rows(distinct)
+        everything, state = state, state.rows(distinct)
         (good, _), options = dynamics.chances(state), dynamics.options(state)
         # Only a verdict gives a belief of exactly 0 or 1.
         good = np.where(in_doubt[distinct], good.clip(1e-300, math.nextafter(1, 0)), good)
         segments = Segments.blank(*good.shape)
         for k in range(state.size):
             own = Options(*(part[k] for part in options))
-            answer = self._decide(self._beliefs(good[k], state.standings[k], state.time[k], own))
+            beliefs = self._beliefs(good[k], state.standings[k], state.time[k], own)
+            answer = self._decide(beliefs)
+            if self.stationary and "_read" in vars(beliefs):
+                self.stationary = False
+                return self.act(everything)
             try:
                 segments.holds[k] = self._read(
                     answer, state.standings[k], own, segments.exploit[k], segments.free[k]
@@ -80,7 +93,7 @@ class Custom(Policy):
                 raise InputError(
                     f"The policy, at beliefs {dynamics.by_name(good[k])}: {error}"
                 ) from None
-        if self._classic:  # where no belief moves, it would be asked the same again
+        if self.stationary:  # where no belief moves, it would be asked the same again
             moving = (dynamics.attention(segments) > 0) & drifts[distinct]
             segments.holds[~moving.any(axis=1)] = math.inf
         return segments.rows(which.ravel())
@@ -88,7 +101,7 @@ class Custom(Policy):
     def _beliefs(self, good: Floats, standings: Records, time: float, options: Options) -> Beliefs:
         dynamics, names = self.dynamics, self.dynamics.with_shares
         beliefs = Beliefs(dynamics.by_name(good))
-        beliefs.time, beliefs.running = float(time), names(standings["running"])
+        beliefs._held_back = {"time": float(time), "running": names(standings["running"])}
         beliefs.may_run, beliefs.may_study = names(options.may_run), names(options.has_study)
         beliefs.results, beliefs.under_way = {}, {}
         if dynamics.dated:

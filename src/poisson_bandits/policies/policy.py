@@ -30,6 +30,8 @@ class Policy(ABC):
     """The opening is followed until the future has no more than this weight."""
     compiled = True
     """Whether acting is cheap, safe on several threads, and sure to end in an endless hold."""
+    stationary = True
+    """Whether it is known not to heed the time in a problem with no dates."""
     alternates = False
     """Whether ``act`` takes short turns where the ideal is to share."""
 
@@ -83,7 +85,7 @@ class Scripted(Policy):
         super().__init__(then.dynamics)
         self.opening, self.then, self._timing = opening, then, timing
         self.negligible, self.compiled = then.negligible, then.compiled
-        self.alternates = then.alternates
+        self.alternates, self.stationary = then.alternates, then.compiled
 
     def act(self, state: State) -> Segments:
         return self.then.act(state)

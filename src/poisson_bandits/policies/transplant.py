@@ -32,6 +32,7 @@ class Transplanted(Policy):
         super().__init__(Dynamics(_world(believed, truth)))
         self._own, self.negligible = policy, policy.negligible
         self.compiled, self.alternates = policy.compiled, policy.alternates
+        self.stationary = policy.compiled
         self._to_own = [self.dynamics.names.index(name) for name in policy.dynamics.names]
         self._from_own = np.argsort(self._to_own)
         self.opening = self._reordered(policy.opening)

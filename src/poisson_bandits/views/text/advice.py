@@ -140,6 +140,8 @@ def _accuracy(advice: Advice) -> Iterator[str]:
         yield f"The plan is as good as a steady {value} {per(problem.time_unit)} {method}."
     elif solution.method == "tree":
         yield f"For these inputs the plan and its value are exact {method}."
+        if problem.study_slots > 1 or "pilot" in problem.terms:
+            yield "Studies start only now, on a result, or in time for an expiry, never in between."
     elif solution.method != "approximate":
         error = with_unit(rounded(problem.present_value(earned.error), 2), problem)
         yield f"The present value is good to {error} {method}."
