@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 import poisson_bandits as pb
-from poisson_bandits.advice.changes import Variations, small
+from poisson_bandits.advice.changes import Change, Variations, small
 from poisson_bandits.advice.inputs import inputs
 from poisson_bandits.advice.sensitivity import _effect
 from poisson_bandits.dynamics.segments import Segments
@@ -323,6 +323,8 @@ class Audit(Tally):
                     min(ahead, -lead) <= doubt / 2,
                     (entry.key, found, ahead, doubt),
                 )
+                if not Change(entry, found).is_clear:  # then the advice names no move
+                    continue
                 self.record(
                     "move past a break-even",
                     lead >= -3 * doubt,

@@ -27,6 +27,7 @@ from poisson_bandits.solvers.solve import solve, solved
 from poisson_bandits.statics.evaluate import evaluate, rules_for
 
 _PATHS = 2**14
+_MANY_SIGNALS = 50  # each is a step of a history, so with more there are fewer histories
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,9 @@ def advise(
 def advised(solution: Solution, changes: tuple[Change, ...], threads: int | None) -> Advice:
     problem, earned, others = solution.problem, solution.earned, solution.alternatives()
     gain = Estimate(earned.value - problem.never_learning, earned.error)
-    prospects = simulate_policy(solution.policy, _PATHS, None, 0, threads, False)
+    signals = problem.annuity * max(p.false_good_rate + p.false_bad_rate for p in problem.projects)
+    paths = _PATHS // 4 if signals > _MANY_SIGNALS else _PATHS
+    prospects = simulate_policy(solution.policy, paths, None, 0, threads, False)
     if is_dated(problem):
         usual = evaluate(problem, "usual", paths=_PATHS, threads=threads, progress=False)
         return Advice(

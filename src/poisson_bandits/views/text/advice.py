@@ -118,6 +118,8 @@ def _prospects(advice: Advice) -> Iterator[str]:
     if run.spend:
         yield f"Expect to spend about {with_unit(rounded(run.spend, 2), problem)} on studies."
     usual, late = (run.decision_times[level] for level in (0.5, 0.95))
+    if problem.terms & {"false_good_rate", "false_bad_rate"} and not run.spend:
+        usual = late = math.inf  # free news that settles nothing is listened to for ever
     if usual == late < math.inf:
         yield f"Studies are over by {date(late, problem)} in at least 19 cases of 20."
     elif usual < math.inf:
