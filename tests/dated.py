@@ -1,5 +1,6 @@
 """Problems with dated studies, and a slow, plain solver that shares no code with the package."""
 
+import contextlib
 import functools
 import itertools
 import json
@@ -264,3 +265,24 @@ def portfolio(rng, size, features=(), costs=1.0, **settings):
     if "horizon" in features:
         changes["horizon"] = int(rng.integers(10, 30))
     return problem.replace(changes | settings)
+
+
+def extreme(rng, size):
+    """A drawn problem with some of its numbers made huge, tiny or all but certain."""
+    problem = drawn(rng, size)
+    for _ in range(rng.integers(1, 5)):
+        p = problem.projects[rng.integers(1, len(problem.projects))]
+        study, factor = f"{p.name}.study 1", 10.0 ** rng.choice([-9, -5, -2, 2, 5, 9])
+        changes = [
+            {f"{p.name}.prior": rng.choice([0, 1e-12, 1e-5, 1 - 1e-9, 1])},
+            {f"{p.name}.reward": p.bad_reward + factor * (p.reward - p.bad_reward)},
+            {f"{p.name}.launch_cost": factor},
+            {f"{p.name}.expires": rng.choice([0, 2.0**-20, 2.0**20])},
+            {f"{study}.cost": rng.choice([0, factor])},
+            {f"{study}.duration": 2.0 ** rng.choice([-20, -8, 8, 20])},
+            {f"{study}.pass_if_bad": p.studies[0].pass_if_good * rng.choice([0, 1 - 1e-9, 1])},
+            {"discount_rate": 10.0 ** rng.choice([-9, -4, 1, 3])},
+        ]
+        with contextlib.suppress(pb.InputError):  # such as a correlation that is now impossible
+            problem = problem.replace(changes[rng.integers(len(changes))])
+    return problem
