@@ -79,7 +79,7 @@ def losses(seed: int, kind: str, count: int, size: int) -> str:
 
 
 def is_beaten(solution: pb.Solution) -> bool:
-    """Whether never learning, the usual rule or the shortlist's exact plan is shown to be better."""
+    """Whether never learning, the usual rule or the shortlist's exact plan proves better."""
     problem, working, earned = solution.problem, solution.working, solution.earned
     others = [problem.never_learning, working.assured]
     if "studies" in problem.terms:
