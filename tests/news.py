@@ -126,7 +126,7 @@ def correlated(rng, problem, awkward=False):
 
 def portfolio(rng, size, terms, **slots):
     """Many projects with the slots given, where any correlations link them in pairs."""
-    own = [term for term in terms if term != "correlated"] + ["slots"] * (slots["run_slots"] > 1)
+    own = [term for term in terms if term != "correlated"] + ["slots"] * int(slots["run_slots"] > 1)
     problem = drawn(rng, size, *own).replace(
         slots | {"entanglement": rng.choice([0, rng.random()])}
     )
