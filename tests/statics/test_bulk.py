@@ -76,5 +76,5 @@ def test_no_problem_is_built_and_threads_do_not_matter(example, monkeypatch):
     monkeypatch.delattr(pb.Problem, "replace")
     over = {"H.prior": np.linspace(0, 0.9, 300), "discount_rate": np.linspace(0.1, 2, 301)}
     data = pb.sweep(problem, over, threads=3, tol=1e-6)
-    assert data.identical(pb.sweep(problem, over, threads=1))
+    assert data.identical(pb.sweep(problem, over, threads=1, tol=1e-6))
     assert data.value.values[-1, -1] == pytest.approx(last, rel=1e-14)
