@@ -189,7 +189,8 @@ class Audit(Tally):
         shares = Counter({move.run[0]: tied})
         shares.update(dict.fromkeys(move.investigate, 1 - tied))
         cost = sum((1 - tied) * problem.project(name).attention_cost for name in move.investigate)
-        doubts = [problem.project(n) for n in shares if problem.project(n).uncertain]
+        contest = Contest(problem)
+        doubts = [contest.ranked[z] for z in contest.contenders if contest.ranked[z].name in shares]
 
         def silent(time):
             weight = math.exp(-rate * time) * math.prod(

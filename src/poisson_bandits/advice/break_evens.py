@@ -14,6 +14,7 @@ from poisson_bandits.solvers.method import Preview
 _PRECISION = 1e-3  # of the input's value
 _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found more precisely
 _TRAILING = 0.5  # of the noise, which is itself some times the usual error
+_PATIENCE = 2  # steps that gain little, though they come near the root, before a halving
 _WIDENING = 3.0
 _DISAGREEMENT, _BY_LUCK = 1.0, 16.0  # set so that the audit of the advice finds no error too small
 _SURE = 1e-4  # of a step; how closely the end of an exact lead is found
@@ -193,7 +194,7 @@ class Variation:
 
     def _narrowed(self, inner: float, outer: float, fine: bool, least: float) -> _Bracket:
         """False position, with a halving after each step that gains little."""
-        halve = False
+        halve, slow = False, 0
         while True:
             width, noise = abs(outer - inner), self.look(outer, fine).noise
             fall = self._margin(inner, fine) - self._margin(outer, fine)
@@ -205,7 +206,8 @@ class Variation:
             low, high = sorted((inner, outer))
             guess = min(max(guess, low + enough / 2), high - enough / 2)
             inner, outer = (inner, guess) if self._margin(guess, fine) < 0 else (guess, outer)
-            halve = not halve and abs(outer - inner) > width / 2 and self._far(guess, fine, fall)
+            slow = (slow + 1) * (not halve and abs(outer - inner) > width / 2)
+            halve = slow > _PATIENCE or (slow > 0 and self._far(guess, fine, fall))
 
     def _far(self, x: float, fine: bool, fall: float) -> bool:
         return abs(self._margin(x, fine)) > fall / 16 or fall >= self._cap

@@ -71,7 +71,7 @@ class Alternative:
         role: What differs from the plan's first move: ``"run"`` or ``"investigate"``.
         project: What takes that role instead; ``""`` for nothing.
         move: The whole of the other move.
-        spell: How long it is held, unless news comes first.
+        spell: How long it is held, unless news that could change the plan comes first.
         loss: What that loses against the plan, as a flow equivalent.
         error: The error of the loss.
         tied: Whether a short spell on it loses nothing, within the error.
