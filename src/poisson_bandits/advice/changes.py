@@ -134,25 +134,33 @@ class _Side(NamedTuple):
 def nearest(solution: Solution, threads: int | None, report: Report) -> tuple[Change, ...]:
     """The smallest of the break-evens that ``sensitivity`` finds, for a small part of its work.
 
-    Every input is tried at one distance, which grows until enough of them alter the move.
+    Every input is tried at one distance, which grows until enough of them alter the move. A move
+    can change and come back on the way there, so the rest are tried again at the last one found.
     """
     variations = Variations(solution)
     varied = [(e, variations.of(e)) for e in inputs(solution.problem) if e.scale]
     sides = [_Side(entry, sign, own) for entry, own in varied for sign in (-1, 1)]
     found: list[Change] = []
-    for lap, radius in enumerate(_RADII):
+
+    def try_at(radius: float, lap: int) -> None:
+        nonlocal found, sides
         guesses = in_threads(
             functools.partial(_Side.guess, radius=radius),
             sides,
             threads,
-            lambda done, lap=lap: report((lap + done) / len(_RADII)),  # type: ignore[misc]
+            lambda done: report((lap + done) / (len(_RADII) + 1)),
         )
         within = sorted((guess, k) for k, guess in enumerate(guesses) if guess is not None)
         for side in (sides[k] for _, k in within):
             wanted = len(found) < NEAREST or side.guess(found[NEAREST - 1].distance) is not None
             if wanted and (change := side.change()) and change.is_clear:
                 found = smallest_first([*found, change])
-        if len(found) >= NEAREST:
-            break
         sides = [side for side, guess in zip(sides, guesses, strict=True) if guess is None]
+
+    for lap, radius in enumerate(_RADII):
+        try_at(radius, lap)
+        if len(found) >= NEAREST:
+            if (last := found[NEAREST - 1].distance) < radius / 2:
+                try_at(last, lap + 1)
+            break
     return small(found)
