@@ -11,9 +11,10 @@ from poisson_bandits.advice.review import Review
 from poisson_bandits.evaluation.simulation import Simulation, simulate_policy
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.formulas.contest import Contest
+from poisson_bandits.model.fields import RATES
 from poisson_bandits.model.odds import drift
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import FIELDS, RATES, Project
+from poisson_bandits.model.project import FIELDS, Project
 from poisson_bandits.model.result import Result, flat, picked
 from poisson_bandits.model.terms import CLASSIC, is_dated
 from poisson_bandits.policies.action import Move

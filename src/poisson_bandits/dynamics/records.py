@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from poisson_bandits.model.arrays import Records
+from poisson_bandits.model.fields import RATES
 from poisson_bandits.model.links import Links
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import RATES, Project
+from poisson_bandits.model.project import Project
 
 _PLAIN = ("log_odds", "prior", "doubt", "attention_cost", "launch_cost", "expires")
 PROJECT = np.dtype(

@@ -17,15 +17,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from poisson_bandits.model.checks import LARGEST, InputError, limit, number
+from poisson_bandits.model.fields import TIMES
 from poisson_bandits.model.odds import annuity
 from poisson_bandits.model.project import Project
 from poisson_bandits.model.units import SECONDS, rescaled, unit_named
 
-TIMES = {
-    "verdict_time": ("good_rate", "bad_rate"),
-    "good_time": ("good_rate",),
-    "bad_time": ("bad_rate",),
-}
 PRESENT_VALUES = {"npv": ("reward",), "bad_npv": ("bad_reward",)}
 _PAYOFFS = PRESENT_VALUES | {"expected_reward": ("reward",)}
 PROJECT_FORMS = _PAYOFFS | TIMES | {"log_odds": ("prior",)}

@@ -17,8 +17,9 @@ from typing import NamedTuple
 
 from poisson_bandits.model.checks import InputError, unknown
 from poisson_bandits.model.correlations import Pair
-from poisson_bandits.model.forms import PROJECT_FORMS, STUDY_FORMS, TIMES
-from poisson_bandits.model.project import FIELDS, RATES, Project
+from poisson_bandits.model.fields import RATES, TIMES
+from poisson_bandits.model.forms import PROJECT_FORMS, STUDY_FORMS
+from poisson_bandits.model.project import FIELDS, Project
 from poisson_bandits.model.study import STUDY_FIELDS
 
 SETTINGS = (

@@ -13,6 +13,7 @@ from poisson_bandits.model import events
 from poisson_bandits.model.changes import changed
 from poisson_bandits.model.checks import InputError, checked_timing, label, number, slots, unknown
 from poisson_bandits.model.correlations import NONE, Correlations, Pair
+from poisson_bandits.model.fields import MAX_PROJECTS
 from poisson_bandits.model.forms import QUOTABLE, Timing, annual_rate, value_of
 from poisson_bandits.model.keys import READERS_LABELS, SETTINGS, Target, targets
 from poisson_bandits.model.odds import annuity
@@ -23,7 +24,6 @@ from poisson_bandits.model.schedules import Schedules
 from poisson_bandits.model.terms import CLASSIC, LABELS, MIXED, PROBLEM_TERMS, Terms, used
 from poisson_bandits.model.yardsticks import Yardsticks, yardsticks
 
-MAX_PROJECTS = 200
 _INFERRED = 700.0  # log-odds; correlation alone never gives the certainty that counts as proof
 
 

@@ -8,13 +8,11 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from poisson_bandits.model.checks import InputError, flag, label, limit, number, unknown
+from poisson_bandits.model.fields import MAX_STUDIES, RATES
 from poisson_bandits.model.odds import complement, expected_payoff, logit, probability
 from poisson_bandits.model.study import Study
 from poisson_bandits.model.terms import CORE, PROJECT_TERMS, STUDY_TERMS, Terms, used
 from poisson_bandits.model.yardsticks import may_run
-
-MAX_STUDIES = 10
-RATES = ("good_rate", "bad_rate", "false_good_rate", "false_bad_rate")
 
 _RATE_REMEDY = "Give the rate of that verdict under full attention: 0 or more, and 0 for never."
 _PAYOFF_REMEDY = "Give the payoff per unit of time as a finite number."

@@ -14,8 +14,9 @@ from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import OPEN, State
 from poisson_bandits.model.checks import LARGEST, InputError
+from poisson_bandits.model.fields import RATES
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import RATES, Project
+from poisson_bandits.model.project import Project
 from poisson_bandits.model.text import listing
 from poisson_bandits.policies.policy import Policy
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from poisson_bandits.model.checks import InputError
-from poisson_bandits.model.forms import TIMES
+from poisson_bandits.model.fields import TIMES
 from poisson_bandits.model.text import listing
 from poisson_bandits.model.units import SECONDS
 from poisson_bandits.readers.cells import Cell

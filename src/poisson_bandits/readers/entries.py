@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from poisson_bandits.model.checks import InputError, unknown
+from poisson_bandits.model.fields import MAX_PROJECTS
 from poisson_bandits.model.keys import PROJECT_KEYS, STUDY_KEYS
-from poisson_bandits.model.problem import MAX_PROJECTS
 from poisson_bandits.readers.cells import Cell, Row, quoted
 from poisson_bandits.readers.clock import NEVER
 from poisson_bandits.readers.columns import WHOLE_STUDY

@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 
-from poisson_bandits.model.forms import TIMES
-from poisson_bandits.model.problem import MAX_PROJECTS
-from poisson_bandits.model.project import MAX_STUDIES, RATES
+from poisson_bandits.model.fields import MAX_PROJECTS, MAX_STUDIES, RATES, TIMES
 from poisson_bandits.readers.cells import NO, YES
 from poisson_bandits.readers.columns import Column, Layout
 from poisson_bandits.readers.dates import is_date

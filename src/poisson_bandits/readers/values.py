@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from poisson_bandits.model.checks import InputError, slots
-from poisson_bandits.model.forms import TIMES
-from poisson_bandits.model.project import RATES
+from poisson_bandits.model.fields import RATES, TIMES
 from poisson_bandits.model.ranges import Range
 from poisson_bandits.readers.cells import Cell, Row
 from poisson_bandits.readers.clock import LENGTHS, NEVER, PAYOFFS, Clock, unit_of, written_units

@@ -18,6 +18,7 @@ from poisson_bandits.statics.policy_map import TIE, PolicyMap
 from poisson_bandits.views.style import (
     INK,
     canvas,
+    distinct,
     footnote,
     legend_beside,
     look,
@@ -60,14 +61,14 @@ def plot_policy_map(result: PolicyMap, ax: Axes | None = None, *, path: bool = T
     ]
     if path:
         keys += _silent_path(panels[0], result)
-    distinct = {
+    labelled = {
         key.get_label(): key for key in sorted(keys, key=lambda key: not isinstance(key, Patch))
     }
-    legend: dict[str, Any] = {"handles": [*distinct.values()], "handleheight": 2}
+    legend: dict[str, Any] = {"handles": [*labelled.values()], "handleheight": 2}
     if len(panels) == 1:
         legend_beside(panels[0], **legend)
     else:
-        figure.set_figheight(max(figure.get_figheight(), _KEY * len(distinct)))
+        figure.set_figheight(max(figure.get_figheight(), _KEY * len(labelled)))
         figure.legend(loc="outside right upper", frameon=False, fontsize="small", **legend)
     footnote(panels[0], result.problem.note)
     return figure
@@ -76,7 +77,7 @@ def plot_policy_map(result: PolicyMap, ax: Axes | None = None, *, path: bool = T
 def _draw(ax: Axes, result: PolicyMap, pairs: list[tuple[str, str]]) -> list[Artist]:
     """``pairs`` has the moves that have a look so far, and gains any others."""
     beliefs = np.concatenate([[0], result.priors[1:-1], [1]])
-    x, y = result.x, result.y
+    short = distinct(result.problem.names, _NAME_LIMIT)
     regions = {
         pair: where
         for pair, where in result.regions().items()
@@ -87,12 +88,12 @@ def _draw(ax: Axes, result: PolicyMap, pairs: list[tuple[str, str]]) -> list[Art
         regions |= {(TIE, TIE): result.tied} if result.tied.any() else {}
     pairs += [pair for pair in regions if pair not in pairs]
     keys: list[Artist] = [
-        shade(ax, beliefs, beliefs, regions[pair], _label(*pair), **_style(k, pair))
+        shade(ax, beliefs, beliefs, regions[pair], _label(*pair, short), **_style(k, pair))
         for k, pair in enumerate(pairs)
         if pair in regions
     ]
     if result.inertia is not None:
-        running = plain(result.running or "", 2 * _NAME_LIMIT)
+        running = distinct(result.problem.names, 2 * _NAME_LIMIT).get(result.running or "")
         ax.set_title(
             f"While running {running}" if running else "With nothing launched", size="medium"
         )
@@ -104,8 +105,8 @@ def _draw(ax: Axes, result: PolicyMap, pairs: list[tuple[str, str]]) -> list[Art
         xlim=(0, 1),
         ylim=(0, 1),
         box_aspect=1,
-        xlabel=f"Belief that {plain(x, _NAME_LIMIT)} is good",
-        ylabel=f"Belief that {plain(y, _NAME_LIMIT)} is good",
+        xlabel=f"Belief that {short[result.x]} is good",
+        ylabel=f"Belief that {short[result.y]} is good",
     )
     return keys
 
@@ -120,15 +121,16 @@ def _style(k: int, pair: tuple[str, str]) -> dict[str, Any]:
     return look(k).area() | grey
 
 
-def _label(run: str, investigate: str) -> str:
-    run = run or "nothing"
+def _label(run: str, investigate: str, short: dict[str, str]) -> str:
+    run, investigate = run or "nothing", investigate or "nothing"
     if run == investigate == TIE:
         return "A tie"
+    shown = {name: short.get(name) or plain(name, _NAME_LIMIT) for name in (run, investigate)}
     gap = " " if len(run + investigate) < 8 else "\n"
-    running = "A tie on what to run" if run == TIE else f"Run {plain(run, _NAME_LIMIT)}"
+    running = "A tie on what to run" if run == TIE else f"Run {shown[run]}"
     if investigate == TIE:
         return f"{running};\na tie on what to investigate"
-    return f"{running},{gap}investigate {plain(investigate or 'nothing', _NAME_LIMIT)}"
+    return f"{running},{gap}investigate {shown[investigate]}"
 
 
 def _silent_path(ax: Axes, result: PolicyMap) -> list[Artist]:

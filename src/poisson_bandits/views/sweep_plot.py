@@ -14,6 +14,7 @@ from poisson_bandits.model.text import listing, plural
 from poisson_bandits.views.style import (
     PALETTE,
     canvas,
+    distinct,
     footnote,
     legend_beside,
     look,
@@ -162,11 +163,12 @@ def _regions(ax: Axes, across: Floats, cells: xr.DataArray, label: str) -> None:
     kinds = sorted(set(texts.flat) - {""})
     if len(kinds) > _MOST_LABELS:
         raise InputError(f"{cells.name!r} takes {len(kinds)} values of text, too many to draw.")
+    short = distinct(kinds, 24)
     if cells.ndim == 1:
         for k, kind in enumerate(kinds):
             where = across[texts == kind]
             ax.plot(where, np.full(len(where), k), **look(k).points())
-        ax.set_yticks(range(len(kinds)), [plain(kind, 24) for kind in kinds])
+        ax.set_yticks(range(len(kinds)), [short[kind] for kind in kinds])
         ax.set(ylabel=label, ylim=(-0.5, max(len(kinds), 1) - 0.5))
         return
     up = _place(ax, "y", cells[cells.dims[1]])
@@ -176,9 +178,7 @@ def _regions(ax: Axes, across: Floats, cells: xr.DataArray, label: str) -> None:
         for places, scale in ((across, ax.get_xscale()), (up, ax.get_yscale()))
     )
     keys: list[Any] = [
-        shade(
-            ax, x, y, (texts == kind).repeat(2, 0).repeat(2, 1), plain(kind, 24), **look(k).area()
-        )
+        shade(ax, x, y, (texts == kind).repeat(2, 0).repeat(2, 1), short[kind], **look(k).area())
         for k, kind in enumerate(kinds)
     ]
     ax.set(xlim=x[[0, -1]], ylim=y[[0, -1]])

@@ -24,6 +24,7 @@ from poisson_bandits.views.style import (
     PALETTE,
     Look,
     canvas,
+    distinct,
     footnote,
     legend_beside,
     looks,
@@ -138,8 +139,8 @@ def _timeline(
     names, roles = problem.names, _shares(problem, moments)
     used = np.trapezoid(sum(roles.values()), times, axis=0)
     busiest = [names[z] for z in np.argsort(-used, kind="stable")[: len(PALETTE)] if used[z]]
-    styles = looks(names, busiest)
-    groups = {role: _bars(shares, names, styles) for role, shares in roles.items()}
+    styles, short = looks(names, busiest), distinct(names, _NAME_LIMIT)
+    groups = {role: _bars(shares, names, styles, short) for role, shares in roles.items()}
     height = 0.2 * sum(map(len, groups.values())) + 0.15
     figure, ax = canvas(ax, (6.4, 3.2 + height))
     top = panel_above(ax, height / (2.5 + height))
@@ -150,9 +151,9 @@ def _timeline(
     for name in sorted(uncertain, key=others.__contains__):
         beliefs = [moment.beliefs[name] for moment in moments]
         if name in styles:
-            ax.plot(times, beliefs, label=plain(name, _NAME_LIMIT), **styles[name].line())
+            ax.plot(times, beliefs, label=short[name], **styles[name].line())
         else:
-            label = _others(others) if name == others[0] else None
+            label = _others(others, short) if name == others[0] else None
             ax.plot(times, beliefs, label=label, color=MUTED.color, linewidth=0.6, zorder=1)
     for verdict, (label, marker, level) in _MARKS.items():
         if when := [time for time, kind in verdicts if kind == verdict]:
@@ -184,17 +185,18 @@ def _shares(problem: Problem, moments: list[_Moment]) -> dict[str, Floats]:
     return {"Run": run, "Investigate": np.clip(free, 0, 1) * chosen}
 
 
-def _bars(shares: Floats, names: Sequence[str], styles: dict[str, Look]) -> list[_Bar]:
+def _bars(
+    shares: Floats, names: Sequence[str], styles: dict[str, Look], short: dict[str, str]
+) -> list[_Bar]:
     """A bar for each project that takes a role, earliest first, and one for all the minor."""
     firsts = np.argmax(shares > 0, axis=0).tolist()
     taken = sorted(np.flatnonzero(shares.any(axis=0)).tolist(), key=lambda z: firsts[z])
     bars = [
-        _Bar(plain(names[z], _NAME_LIMIT), shares[:, z], styles[names[z]])
-        for z in taken
-        if names[z] in styles
+        _Bar(short[names[z]], shares[:, z], styles[names[z]]) for z in taken if names[z] in styles
     ]
     if minor := [z for z in taken if names[z] not in styles]:
-        bars.append(_Bar(_others([names[z] for z in minor]), shares[:, minor].sum(axis=1), MUTED))
+        label = _others([names[z] for z in minor], short)
+        bars.append(_Bar(label, shares[:, minor].sum(axis=1), MUTED))
     return bars or [_Bar("nothing", np.zeros(len(shares)), MUTED)]
 
 
@@ -220,5 +222,5 @@ def _draw_bars(ax: Axes, times: Floats, groups: dict[str, list[_Bar]]) -> None:
         axes.spines[:].set_visible(False)
 
 
-def _others(names: list[str]) -> str:
-    return plain(names[0], _NAME_LIMIT) if len(names) == 1 else f"{len(names)} others"
+def _others(names: list[str], short: dict[str, str]) -> str:
+    return short[names[0]] if len(names) == 1 else f"{len(names)} others"

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from poisson_bandits.advice.inputs import Input
 from poisson_bandits.advice.two_way import REFUSED, TwoWayMap
 from poisson_bandits.model.checks import InputError
-from poisson_bandits.model.forms import TIMES
+from poisson_bandits.model.fields import TIMES
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.views.style import (
     INK,

@@ -10,8 +10,9 @@ from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats, Records
+from poisson_bandits.model.fields import RATES
 from poisson_bandits.model.problem import Problem
-from poisson_bandits.model.project import RATES, Project
+from poisson_bandits.model.project import Project
 from poisson_bandits.model.schedules import Schedules
 from poisson_bandits.policies.action import Move
 from poisson_bandits.policies.policy import Policy

@@ -1,7 +1,7 @@
 """An input's name, and its values as they can be typed into a file."""
 
 from poisson_bandits.advice.inputs import Input
-from poisson_bandits.model.forms import TIMES
+from poisson_bandits.model.fields import TIMES
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import plural
 from poisson_bandits.views.text import phrases

@@ -15,8 +15,9 @@ from poisson_bandits.compiled import allocating_kernel, formula
 from poisson_bandits.dynamics.laws import pass_chance
 from poisson_bandits.dynamics.state import BAD, GOOD, OPEN
 from poisson_bandits.model.arrays import Floats, Integers, Record, Records
+from poisson_bandits.model.fields import MAX_STUDIES
 from poisson_bandits.model.odds import drift, news_evidence, probability, result_evidence
-from poisson_bandits.model.project import MAX_STUDIES, Project
+from poisson_bandits.model.project import Project
 from poisson_bandits.solvers.lattice.grid import NEXT, ROWS, SECOND, SPENT, link_silence
 
 STENCIL = 4
