@@ -184,5 +184,6 @@ class WiderAudit(Tally):
         text = spoken(entry, self.problem, found.value, 0.0)
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "problem.toml")).write_text(pb.to_toml(self.problem))
-            read = pb.load(path, changes={entry.key: text}).get(entry.key)
+            key = "annual_discount" if text.endswith("% a year") else entry.key
+            read = pb.load(path, changes={key: text}).get(entry.key)
         self.record("typed", math.isclose(read, found.value, rel_tol=0.01), (entry.key, text, read))

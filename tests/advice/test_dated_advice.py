@@ -8,6 +8,8 @@ import pytest
 from wider_audit import WiderAudit
 
 import poisson_bandits as pb
+from poisson_bandits.advice.changes import Variations
+from poisson_bandits.advice.inputs import inputs
 
 
 def words(result):
@@ -79,3 +81,11 @@ def test_a_plan_that_runs_hundreds_at_once_names_them_all():
     projects = [pb.Project.safe(f"P{k}", reward=1) for k in range(200)]
     given = pb.Problem(projects, discount_rate=0.1, run_slots=math.inf)
     assert len(pb.solve(given).plan.first_move.run) == 200
+
+
+def test_a_rule_that_misjudges_the_first_move_makes_no_false_break_even():
+    problem = dated.drawn(np.random.default_rng([43, 3]), 4)  # too large for a quick exact look
+    [expiry] = [entry for entry in inputs(problem) if entry.key == "A.expires"]
+    solution = pb.solve(problem)
+    assert Variations(solution).of(expiry).break_even([6.9]) is None
+    assert pb.solve(expiry.set(problem, 6.9)).plan.first_move == solution.plan.first_move

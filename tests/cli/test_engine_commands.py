@@ -65,8 +65,9 @@ def test_bad_input_exits_with_status_2_and_one_message(arguments, message):
     assert message in result.stderr
 
 
-def test_help_loads_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "poisson_bandits", "--help"]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
+@pytest.mark.parametrize("arguments", [["--help"], ["new", "options.csv"]])
+def test_help_and_a_template_load_no_heavy_library(arguments, tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "poisson_bandits", *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "click" in loaded and not loaded & {"numpy", "numba", "matplotlib", "rich", "shiny"}

@@ -211,3 +211,12 @@ def test_a_free_study_is_worth_what_an_almost_free_one_is():
     drugs = pb.load("example:drugs").replace({"*.launch_cost": 0, "*.expires": math.inf})
     free, cheap = (pb.solve(drugs.replace({"*.cost": cost})).npv for cost in (0, 1e-9))
     assert free == pytest.approx(cheap)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_extreme_numbers_keep_the_value_between_its_yardsticks(seed):
+    problem = dated.extreme(np.random.default_rng([7, seed]), 2)
+    solution = pb.solve(problem)
+    slack = solution.error + 1e-9 * (problem.stake + abs(problem.never_learning))
+    assert problem.never_learning - slack <= solution.value <= problem.full_information + slack
+    assert pb.evaluate(problem, solution).value == pytest.approx(solution.value, abs=slack)

@@ -99,3 +99,13 @@ def test_csv_keeps_text_as_text(tmp_path):
     write_csv(tmp_path / "t.csv", [["=1+1", " @a", "Côte, d", -1.5, math.nan, None]])
     [row] = csv.reader((tmp_path / "t.csv").read_text(encoding="utf-8-sig").splitlines())
     assert row == ["'=1+1", "' @a", "Côte, d", "-1.5", "", ""]
+
+
+def test_long_names_stay_distinct_in_a_timeline_and_a_map():
+    names = [f"The programme of the northern region, {k}, for schools and clinics" for k in "AB"]
+    problem = pb.load("example:sliding").replace({"A.name": names[0], "B.name": names[1]})
+    legend = pb.plot_plan(pb.solve(problem)).axes[0].get_legend()
+    labels = [text.get_text() for text in legend.get_texts()]
+    assert len(set(labels)) == len(labels) >= 2
+    [ax] = pb.plot_policy_map(pb.policy_map(problem, size=20)).axes
+    assert ax.get_xlabel() != ax.get_ylabel()

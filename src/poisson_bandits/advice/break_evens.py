@@ -9,7 +9,7 @@ from typing import NamedTuple
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.choice import preview
-from poisson_bandits.solvers.method import Preview
+from poisson_bandits.solvers.method import Method, Preview
 
 _PRECISION = 1e-3  # of the input's value
 _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found more precisely
@@ -43,6 +43,8 @@ class Look(NamedTuple):
     noise: float
     better: Move | None
     """The best move, if the move in question trails."""
+    missed: float
+    """By how much this kind of preview is known to miss the value at the start."""
 
 
 class _Bracket(NamedTuple):
@@ -58,7 +60,8 @@ class Variation:
 
     A move counts as beaten once it trails by a good part of the preview's noise, so a tie is no
     change. ``sure`` is a further lead that is known exactly without a preview, if there is one.
-    Variations that differ only in the input can share their looks ``at_start``.
+    Variations that differ only in the input can share their looks ``at_start``, and ``work``
+    is the solver's own at the start.
     """
 
     def __init__(
@@ -69,8 +72,9 @@ class Variation:
         keep: Sequence[str] = (),
         sure: Callable[[Problem], float] | None = None,
         at_start: dict[bool, Look] | None = None,
+        work: Method | None = None,
     ) -> None:
-        self._sure, at_start = sure, {} if at_start is None else at_start
+        self._sure, self._work, at_start = sure, work, {} if at_start is None else at_start
         self.start, self._variant, self._lead, self._keep = start, variant, lead, keep
         self._cap = variant(start).stake or 1.0  # for the lead of a move that has no rival
         self._looks: dict[float, dict[bool, Look]] = defaultdict(dict, {start: at_start})
@@ -78,15 +82,24 @@ class Variation:
     def look(self, x: float, fine: bool) -> Look:
         if fine not in (known := self._looks[x]):
             problem = self._variant(x)
-            seen = preview(problem, fine=fine, keep=self._keep)
+            seen = preview(problem, fine=fine, keep=self._keep, near=self._work)
             lead = min(max(self._lead(seen), -self._cap), self._cap)
             # What a shortlist leaves out lowers the value, but hardly moves a lead.
             noise = min(seen.noise, self.look(self.start, False).noise) if fine else seen.noise
-            better = seen.best if lead < 0 else None
-            known[fine] = Look(seen.value, seen.noise, problem.annuity, lead, noise, better)
-            if fine or seen.noise < _EXACT * self._cap:
+            exact, better = seen.noise < _EXACT * self._cap, seen.best if lead < 0 else None
+            missed = 0.0 if exact else self._missed(x, fine, seen)
+            error, noise = max(seen.noise, missed), max(noise, missed)
+            known[fine] = Look(seen.value, error, problem.annuity, lead, noise, better, missed)
+            if fine or exact:
                 known[True] = known[fine]
         return known[fine]
+
+    def _missed(self, x: float, fine: bool, seen: Preview) -> float:
+        if not (self._work and self._work.gauges_previews):
+            return 0.0
+        if x == self.start:
+            return abs(self._work.value - seen.value)
+        return self.look(self.start, fine).missed
 
     def swung(self, ends: Sequence[float]) -> tuple[list[float], float]:
         """What each value of the input adds to the problem's value, and the error of that."""
@@ -105,7 +118,9 @@ class Variation:
         """Roughly where the move is beaten on the way to a value, or None if it holds there."""
         if lost := self._surely_lost([end]):
             return lost.inner
-        return self._root(self.start, end, False) if self._margin(end, False) < 0 else None
+        missed = self.look(end, False).missed
+        fine = missed > 0 and abs(self._margin(end, False)) < 2 * missed
+        return self._root(self.start, end, fine) if self._margin(end, fine) < 0 else None
 
     def break_even(self, stops: Sequence[float]) -> BreakEven | None:
         """The first on the way through ``stops``."""
@@ -138,7 +153,7 @@ class Variation:
     def _found(self, value: float, error: float, past: float, end: float) -> BreakEven:
         then = (
             self.look(past, True).better
-            or preview(self._variant(past), fine=True, keep=self._keep).best
+            or preview(self._variant(past), fine=True, keep=self._keep, near=self._work).best
         )
         return BreakEven(value, error, *then, end > self.start)
 
@@ -155,12 +170,21 @@ class Variation:
         value, noise = self._placed(fine, True), self.look(outer, True).noise
         # Where the best plan gives way to a quite different one, the lead jumps, and only the
         # previews' disagreement shows the error. The last term is in case they agree by luck.
-        error = abs(outer - inner) + 2 * run * noise
+        # A preview by which the move already trails at the start is out by at least that much.
+        error = abs(outer - inner) + 2 * run * max(noise, -self.look(self.start, True).lead)
         error += _DISAGREEMENT * abs(value - self._placed(rough, False)) if rough.run else 0.0
         error += (
             _BY_LUCK * max(abs(value - self.start), abs(stops[0] - self.start)) * noise / self._cap
         )
+        error = self._across_ties(value, error, noise)
         return self._found(value, error, self._past(outer, end, value, error), end)
+
+    def _across_ties(self, value: float, error: float, noise: float) -> float:
+        """An error that reaches back to where the move leads, if it does so at the start."""
+        if noise > _EXACT * self._cap and self.look(self.start, True).lead > noise:
+            while self.look(self._towards(value, self.start, error), True).lead <= 0:
+                error *= 2
+        return error
 
     def _margin(self, x: float, fine: bool) -> float:
         look = self.look(x, fine)

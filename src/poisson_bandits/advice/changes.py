@@ -87,6 +87,7 @@ class Variations:
             keep,
             functools.partial(_lead_in_payoff, today.run) if plain else None,
             self._at_start.setdefault(keep, {}),
+            self.solution.working,
         )
 
 

@@ -52,14 +52,20 @@ def worked(task: Task, name: str | None = None) -> Method:
 
 
 def preview(
-    problem: Problem, *, fine: bool, keep: Sequence[str] = (), thrifty: bool = True
+    problem: Problem,
+    *,
+    fine: bool,
+    keep: Sequence[str] = (),
+    thrifty: bool = True,
+    near: Method | None = None,
 ) -> Preview:
     """A quick look at how the best plan begins, by the best method that has one.
 
-    If ``thrifty``, a study that cannot repay its cost may seem to lose all of that.
+    If ``thrifty``, a study that cannot repay its cost may seem to lose all of that. The work on
+    a problem ``near`` this one tells a method that it can afford this one too.
     """
     task = Task(problem, threads=1)
-    task.thrifty = thrifty
+    task.thrifty, task.near = thrifty, near
     for method in methods():
         if problem.terms <= method.terms and (found := method.preview(task, fine, keep)):
             return found

@@ -54,6 +54,8 @@ class Task:
         """Whether the method was asked for by name."""
         self.thrifty = True
         """Whether a study that cannot repay its cost may be ignored."""
+        self.near: Method | None = None
+        """For a preview, the work on a problem that differs from this one in a single input."""
         self._contest: Contest | None = None
 
     @property
@@ -129,6 +131,8 @@ class Method(ABC):
     name: ClassVar[str]
     terms: ClassVar[Terms]
     """The terms that it supports."""
+    gauges_previews: ClassVar[bool] = False
+    """Whether it is exact where a preview may fall back on a rule, and so shows what that loses."""
 
     value: float
     error: float

@@ -17,12 +17,15 @@ _UNSIZED = Size(math.inf, 3e6)  # a search is not sized up unless it passes this
 _BUDGET = Size(LIMIT.states / 2, 1.2e8)  # 1 GB and some seconds, unless the method was asked for
 _LEEWAY = 2.0  # by which a search may pass the budget once begun, since estimates are rough
 _PREVIEW = Size(math.inf, 1e5), Size(math.inf, 4e5)  # rough and fine
+_NEAR = 1e5, 2e6  # edges of a solved problem whose variants are worth solving too; rough and fine
+_STRETCH = 10.0  # a date that is moved off the others' measure makes several times the states
 _HOPELESS = 10.0  # times too large by a crude count, which knows nothing of what is pruned
 
 
 class Tree(Method):
     name = "tree"
     terms = DATED
+    gauges_previews = True
 
     @classmethod
     def limit(cls, task: Task) -> str | None:
@@ -35,13 +38,18 @@ class Tree(Method):
 
     @classmethod
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
-        problem = task.problem
-        hopeless = crude_edges(problem, problem.projects) > _HOPELESS * _PREVIEW[fine].edges
-        if cls.limit(task) or (hopeless and not falls_apart(problem)):
+        problem, most = task.problem, _PREVIEW[fine]
+        if cls.limit(task):
+            return None
+        if isinstance(task.near, Tree) and task.near._edges <= _NEAR[fine]:
+            most = Size(math.inf, _STRETCH * _NEAR[fine])
+        elif crude_edges(problem, problem.projects) > _HOPELESS * most.edges and not falls_apart(
+            problem
+        ):
             return None
         forest = Forest(problem)
         try:
-            npv = sum(search.value(_PREVIEW[fine]) for search in forest.searches)
+            npv = sum(search.value(most) for search in forest.searches)
         except TooLargeError:
             return None
         return Openings(forest, npv / task.problem.annuity, forest.rounding)
@@ -53,6 +61,7 @@ class Tree(Method):
             npv = sum(self._solved(search, task.insisted, report) for search in forest.searches)
             report(1.0)
         self.value, self.error = npv / task.problem.annuity, forest.rounding
+        self._edges = max(search.size.edges for search in forest.searches)
 
     def find_policy(self) -> Policy:
         return self._forest

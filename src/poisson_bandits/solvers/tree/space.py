@@ -9,8 +9,7 @@ A project that can no longer matter moves to the node ``GONE``, which makes many
 
 - Where all can run, a finished project's future is certain, and is collected at once.
 - Otherwise the finished projects that cost nothing to launch put a floor under every slot. A
-project
-  is gone once no use of it could beat that floor by more than its studies cost.
+  project is gone once no use of it could beat that floor by more than its studies cost.
 """
 
 import math

@@ -69,7 +69,10 @@ def steady(result: Sensitivity) -> Section:
 def shortcuts(result: Sensitivity) -> str:
     among = ", among the few options that matter most" * bool(result.solution.working.shortlist)
     zero = " A payoff swings by a share of its distance from the status quo." * bool(result.swing)
-    return f"Values and break-evens come from quick solves{among}, and have their own errors.{zero}"
+    return (
+        f"Values and break-evens come from quick solves{among}, and have their own errors. A move "
+        f"that would be better by less than those is not found.{zero}"
+    )
 
 
 def on_ranges(result: Sensitivity) -> list[str]:
