@@ -66,7 +66,7 @@ def main() -> None:
         ratios, shares, losses = (column[~np.isnan(column)] for column in np.array(rows).T)
         loss = f"{losses.max():.1e}" if len(losses) else "not measured"
         print(
-            f"| {term} | {len(ratios)} | {(ratios > 1).sum()} | {ratios.max():.2f} "
+            f"| {term} | {len(ratios)} | {(ratios > 1).sum()} | {ratios.max(initial=0):.2f} "
             f"| {(shares > 1).sum()} | {loss} |",
             flush=True,
         )
