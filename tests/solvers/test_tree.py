@@ -220,3 +220,11 @@ def test_extreme_numbers_keep_the_value_between_its_yardsticks(seed):
     slack = solution.error + 1e-9 * (problem.stake + abs(problem.never_learning))
     assert problem.never_learning - slack <= solution.value <= problem.full_information + slack
     assert pb.evaluate(problem, solution).value == pytest.approx(solution.value, abs=slack)
+
+
+def test_a_plan_does_not_guess_what_follows_a_result():
+    plan = pb.solve(pb.load("example:heating")).plan
+    assert plan.at(1).explore["Geothermal well"] == 1
+    for ask in (plan.at, plan.beliefs, plan.problem_at):
+        with pytest.raises(pb.InputError, match="A result comes at time 1,"):
+            ask(1.5)

@@ -136,18 +136,20 @@ class Plan(Result, Sequence[Phase]):
         For an array of times, each share of the action is an array.
         """
         dynamics, course = self.policy.dynamics, self.silence.course
-        held = course.rows(self.silence.segments_at(_times(time)))
+        held = course.rows(self.silence.segments_at(self._times(time)))
         return Action(
             *(self._named(shares, time) for shares in (held.exploit, dynamics.attention(held)))
         )
 
     def beliefs(self, time: float | Sequence[float] | Floats) -> dict[str, Any]:
         """Each project's probability of being good at a time or times, if no news has come."""
-        return self._named(self.policy.dynamics.chances(self.silence.at(_times(time)))[0], time)
+        return self._named(
+            self.policy.dynamics.chances(self.silence.at(self._times(time)))[0], time
+        )
 
     def problem_at(self, time: float) -> Problem:
         """The problem that is left at a time, if no news has come by then."""
-        return self.policy.dynamics.problem_at(self.silence.at(_times(time)))
+        return self.policy.dynamics.problem_at(self.silence.at(self._times(time)))
 
     def after_news(self, name: str, verdict: str, *, time: float | None = None) -> "Plan":
         """The plan once news comes at that time, with its clock restarted.
@@ -165,7 +167,7 @@ class Plan(Result, Sequence[Phase]):
                 )
             self.problem_at(self[-1].start).after(results={name: verdict})  # it must be possible
         else:
-            state = self.silence.at(_times(time))
+            state = self.silence.at(self._times(time))
             left = dynamics.problem_at(state).after(news={name: verdict})
             if z not in self.policy.watched and self._replan:
                 return self._replan(left)
@@ -223,6 +225,18 @@ class Plan(Result, Sequence[Phase]):
             return []
         return np.flatnonzero(dynamics.options(silence.at(np.array([silence.end]))).due).tolist()
 
+    def _times(self, time: Any) -> Floats:
+        given = np.ravel(time).tolist() if np.ndim(time) else [time]
+        times = np.array(
+            [number(each, "time", "Give a finite time from 0 on.", low=0) for each in given]
+        )
+        if (times > (1 + TOGETHER) * self.silence.end).any() and self._due:
+            raise InputError(
+                f"A result comes at time {self.silence.end:g}, and what to do at {times.max():g} "
+                "depends on it. Follow solution.tree(), or give the results to Problem.after."
+            )
+        return times
+
     def _named(self, values: Floats, time: Any) -> dict[str, Any]:
         """A number for each project, or an array shaped like the times."""
         dynamics = self.policy.dynamics
@@ -254,10 +268,3 @@ class Plan(Result, Sequence[Phase]):
 
     def to_dict(self) -> dict[str, Any]:
         return {"plan": as_data(self._phases), "on_news": as_data(self.reactions)}
-
-
-def _times(time: Any) -> Floats:
-    given = np.ravel(time).tolist() if np.ndim(time) else [time]
-    return np.array(
-        [number(each, "time", "Give a finite time from 0 on.", low=0) for each in given]
-    )
