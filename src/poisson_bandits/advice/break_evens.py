@@ -15,6 +15,8 @@ _PRECISION = 1e-3  # of the input's value
 _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found more precisely
 _TRAILING = 0.5  # of the noise, which is itself some times the usual error
 _PATIENCE = 2  # steps that gain little, though they come near the root, before a halving
+_DOUBT = 4.0  # times its noise; a rough lead below this is checked by a fine preview
+_UNGAUGED = 0.01  # of the stake; about the most that a rule was seen to lose against the tree
 _WIDENING = 3.0
 _DISAGREEMENT, _BY_LUCK = 1.0, 16.0  # set so that the audit of the advice finds no error too small
 _SURE = 1e-4  # of a step; how closely the end of an exact lead is found
@@ -98,8 +100,9 @@ class Variation:
         if not (self._work and self._work.gauges_previews):
             return 0.0
         if x == self.start:
-            return abs(self._work.value - seen.value)
-        return self.look(self.start, fine).missed
+            return max(abs(self._work.value - seen.value), _EXACT * self._cap)
+        # If the start had an exact look and this variant is too large for one, nothing gauges it.
+        return self.look(self.start, fine).missed or _UNGAUGED * self._cap
 
     def swung(self, ends: Sequence[float]) -> tuple[list[float], float]:
         """What each value of the input adds to the problem's value, and the error of that."""
@@ -200,7 +203,7 @@ class Variation:
             stops, key=lambda x: self._margin(x, False) - _TRAILING * self.look(x, False).noise
         )
         for x in (weakest, stops[-1]):
-            doubtful = self._margin(x, False) < 2 * self.look(x, False).noise
+            doubtful = self._margin(x, False) < _DOUBT * self.look(x, False).noise
             if doubtful and self._margin(x, True) < 0:
                 return _Bracket(self.start, x, 0.0)
         return None
