@@ -277,3 +277,10 @@ def test_a_claim_about_the_policy_is_not_refuted_by_a_tie():
         assert not pb.find_counterexample(
             first_is(name), MULTIPLE, {"B.prior": (0.69, 0.71)}, cases=3
         )
+
+
+def test_the_silence_of_a_project_that_always_wins_does_not_shrink_the_runners_up_loss():
+    winner = pb.Project("A", prior=0.9, reward=90, bad_reward=10, good_rate=0.2, bad_rate=0)
+    given = pb.Problem([pb.Project.safe("Now", 0), winner], discount_rate=0.05, entanglement=0.5)
+    [other] = pb.solve(given).alternatives()
+    assert other.loss == pytest.approx(82 * -math.expm1(-0.05 * other.spell))

@@ -46,8 +46,12 @@ class Classic(Optimum[Scores]):
         return type(self)(Task(problem)).value
 
     def _values(self, state: State) -> Floats:
-        left = (self.contest.dynamics.problem_at(state, row) for row in range(state.size))
-        return np.array([self.solve_again(problem) - self.contest.baseline for problem in left])
+        contest, state = self.contest, State.joined([state])
+        # The picture has no news of the others, so their silence must not count against them.
+        others = [z for z in range(len(contest.ranked)) if z not in contest.contenders]
+        state.attention[:, others] = 0
+        left = (contest.dynamics.problem_at(state, row) for row in range(state.size))
+        return np.array([self.solve_again(problem) - contest.baseline for problem in left])
 
     def scores(self) -> Scores:
         contest, worths = self.contest, {}
