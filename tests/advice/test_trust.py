@@ -281,6 +281,17 @@ def test_a_claim_about_the_policy_is_not_refuted_by_a_tie():
 
 def test_the_silence_of_a_project_that_always_wins_does_not_shrink_the_runners_up_loss():
     winner = pb.Project("A", prior=0.9, reward=90, bad_reward=10, good_rate=0.2, bad_rate=0)
-    given = pb.Problem([pb.Project.safe("Now", 0), winner], discount_rate=0.05, entanglement=0.5)
+    now = pb.Project.safe("Now", reward=0)
+    given = pb.Problem([now, winner], discount_rate=0.05, entanglement=0.5)
     [other] = pb.solve(given).alternatives()
     assert other.loss == pytest.approx(82 * -math.expm1(-0.05 * other.spell))
+
+
+def test_the_limit_on_a_studys_cost_allows_for_what_running_another_project_reveals():
+    run = pb.Project("A", prior=0.4, reward=140, good_rate=4, bad_rate=4, attention_cost=50)
+    studied = pb.Project("B", prior=0.55, reward=140, good_rate=0.5, bad_rate=0.5, needs_proof=True)
+    given = yearly(0.08, 0.5, run, studied)
+    limit = pb.advise(given).ending.cost.value
+    for factor, expected in ((0.97, ("B",)), (1.03, ())):
+        charged = given.replace({"B.attention_cost": factor * limit})
+        assert pb.solve(charged).plan[0].investigate == expected

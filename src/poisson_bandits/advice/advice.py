@@ -263,7 +263,8 @@ def _ending(review: Review) -> Ending | None:
         return Ending(phase.investigate, review.date, next(iter(phase.run), None), None)
     cost = None
     if not any(problem.project(name).attention_cost for name in last.investigate):
-        others = [name for name in problem.names if name not in last.investigate]
+        # What running a project reveals is free, and makes a study worth less.
+        others = [name for name in problem.names if not last.action.explore.get(name)]
         silenced = {f"{name}.{rate}": 0.0 for name in others for rate in RATES}
         cost = _break_even_cost(plan.problem_at(last.start).replace(silenced))
     return Ending(last.investigate, math.inf, None, cost)
