@@ -203,8 +203,10 @@ class Variation:
             stops, key=lambda x: self._margin(x, False) - _TRAILING * self.look(x, False).noise
         )
         for x in (weakest, stops[-1]):
-            doubtful = self._margin(x, False) < _DOUBT * self.look(x, False).noise
-            if doubtful and self._margin(x, True) < 0:
+            look = self.look(x, False)
+            # A rule that is right at the start can still be far out at the end of a range.
+            doubt = max(_DOUBT * look.noise, _UNGAUGED * self._cap if look.missed else 0.0)
+            if self._margin(x, False) < doubt and self._margin(x, True) < 0:
                 return _Bracket(self.start, x, 0.0)
         return None
 
