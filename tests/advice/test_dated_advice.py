@@ -89,3 +89,13 @@ def test_a_rule_that_misjudges_the_first_move_makes_no_false_break_even():
     solution = pb.solve(problem)
     assert Variations(solution).of(expiry).break_even([6.9]) is None
     assert pb.solve(expiry.set(problem, 6.9)).plan.first_move == solution.plan.first_move
+
+
+def test_a_break_even_is_found_where_the_rule_is_right_today_and_far_out_at_the_end():
+    problem = dated.drawn(np.random.default_rng([44, 209]), 5)
+    solution = pb.solve(problem)
+    [link] = [entry for entry in inputs(problem) if entry.key == "D.E.correlation"]
+    found = Variations(solution).of(link).break_even(link.above)
+    for sign in (-1, 1):
+        move = pb.solve(link.set(problem, found.value + sign * found.error)).plan.first_move
+        assert move.same_as(solution.plan.first_move) == (sign < 0)
