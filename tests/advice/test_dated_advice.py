@@ -99,3 +99,12 @@ def test_a_break_even_is_found_where_the_rule_is_right_today_and_far_out_at_the_
     for sign in (-1, 1):
         move = pb.solve(link.set(problem, found.value + sign * found.error)).plan.first_move
         assert move.same_as(solution.plan.first_move) == (sign < 0)
+
+
+def test_a_break_even_is_found_where_the_rule_is_wrong_today_and_the_end_is_solved_exactly():
+    problem = dated.drawn(np.random.default_rng([45, 79]), 5)
+    solution = pb.solve(problem)
+    [cost] = [entry for entry in inputs(problem) if entry.key == "D.launch_cost"]
+    found = Variations(solution).of(cost).break_even(cost.below)
+    past = pb.solve(cost.set(problem, max(found.value - found.error, 0))).plan.first_move
+    assert past.run == found.run != solution.plan.first_move.run

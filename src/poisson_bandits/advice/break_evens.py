@@ -191,8 +191,11 @@ class Variation:
 
     def _margin(self, x: float, fine: bool) -> float:
         look = self.look(x, fine)
-        # An approximate plan's move can trail at the start.
-        return look.lead - min(self.look(self.start, fine).lead, 0.0) + _TRAILING * look.noise
+        # An approximate plan's move can trail at the start. That a rule's does so is no excuse
+        # where the look is exact.
+        exact = self._work is not None and self._work.gauges_previews and not look.missed
+        start = self.look(self.start, fine or exact)
+        return look.lead - min(start.lead, 0.0) + _TRAILING * look.noise
 
     def _first_bracket(self, stops: Sequence[float], least: float) -> _Bracket | None:
         for inner, outer in zip([self.start, *stops], stops, strict=False):
