@@ -18,7 +18,7 @@ _PATIENCE = 2  # steps that gain little, though they come near the root, before 
 _DOUBT = 4.0  # times its noise; a rough lead below this is checked by a fine preview
 _UNGAUGED = 0.01  # of the stake; about the most that a rule was seen to lose against the tree
 _WIDENING = 3.0
-_DISAGREEMENT, _BY_LUCK = 1.0, 16.0  # set so that the audit of the advice finds no error too small
+_BY_LUCK = 16.0  # calibrated on the audit of the advice
 _SURE = 1e-4  # of a step; how closely the end of an exact lead is found
 _SLIGHT = 2e-3  # of the stake; a smaller swing is not worth fine previews
 _EXACT = 1e-8  # of the stake; a rough preview with less noise is as good as a fine one
@@ -175,7 +175,7 @@ class Variation:
         # previews' disagreement shows the error. The last term is in case they agree by luck.
         # A preview by which the move already trails at the start is out by at least that much.
         error = abs(outer - inner) + 2 * run * max(noise, -self.look(self.start, True).lead)
-        error += _DISAGREEMENT * abs(value - self._placed(rough, False)) if rough.run else 0.0
+        error += abs(value - self._placed(rough, False)) if rough.run else 0.0
         error += (
             _BY_LUCK * max(abs(value - self.start), abs(stops[0] - self.start)) * noise / self._cap
         )

@@ -2,9 +2,10 @@
 
 MAX_PROJECTS = 200
 MAX_STUDIES = 10
-RATES = ("good_rate", "bad_rate", "false_good_rate", "false_bad_rate")
+TRUE_RATES = ("good_rate", "bad_rate")
+RATES = (*TRUE_RATES, "false_good_rate", "false_bad_rate")
 TIMES = {
-    "verdict_time": ("good_rate", "bad_rate"),
+    "verdict_time": TRUE_RATES,
     "good_time": ("good_rate",),
     "bad_time": ("bad_rate",),
 }

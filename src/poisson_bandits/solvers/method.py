@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.caching import cached_property
-from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.checks import InputError, number
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import Terms, unsupported
 from poisson_bandits.policies.action import Move
@@ -27,6 +27,10 @@ class ToleranceError(InputError):
 
 class UnsuitedError(Exception):
     """A method has found, once at work, that it does not cover the problem. The text says why."""
+
+
+def checked_tol(tol: object) -> float:
+    return number(tol, "tol", "Give a share of the stake above 0, such as 1e-4.", low=1e-300)
 
 
 def error_target(stake: float, tol: float, value: float) -> float:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from poisson_bandits.model.checks import count, number
+from poisson_bandits.model.checks import count
 from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.progress import Progress
 from poisson_bandits.solvers.choice import worked
-from poisson_bandits.solvers.method import Task, error_target, out_of_reach
+from poisson_bandits.solvers.method import Task, checked_tol, error_target, out_of_reach
 from poisson_bandits.solvers.solution import Solution
 
 
@@ -37,7 +37,7 @@ def solve(
             cannot be met.
     """
     if tol is not None:
-        tol = number(tol, "tol", "Give a share of the stake above 0, such as 1e-4.", low=1e-300)
+        tol = checked_tol(tol)
     if threads is not None:
         count(threads, "threads")
     task = Task(checked_problem(problem), tol, threads, progress)

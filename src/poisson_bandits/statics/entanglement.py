@@ -22,7 +22,12 @@ from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.model.result import Result
 from poisson_bandits.model.terms import CLASSIC, require
 from poisson_bandits.progress import Progress, tracking
-from poisson_bandits.solvers.method import DEFAULT_TOLERANCES, error_target, out_of_reach
+from poisson_bandits.solvers.method import (
+    DEFAULT_TOLERANCES,
+    checked_tol,
+    error_target,
+    out_of_reach,
+)
 from poisson_bandits.solvers.solution import Solution
 from poisson_bandits.solvers.solve import solve
 
@@ -83,7 +88,7 @@ def best_entanglement(
     contest = Contest(problem.replace({"entanglement": 0.0}), thrifty=False)
     knots, costs, cost_at = _schedule(cost, interpolate)
     if tol is not None:
-        tol = number(tol, "tol", "Give a share of the stake above 0, such as 1e-4.", low=1e-300)
+        tol = checked_tol(tol)
     half = None if tol is None else tol / 2
     usual = DEFAULT_TOLERANCES[min(len(contest.contenders), len(DEFAULT_TOLERANCES) - 1)]
     rise = max((contest.ranked[z].attention_cost for z in contest.contenders), default=0.0)

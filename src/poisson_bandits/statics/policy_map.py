@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError, count
+from poisson_bandits.model.fields import TRUE_RATES
 from poisson_bandits.model.problem import Problem, checked_problem
 from poisson_bandits.model.result import Result, picked
 from poisson_bandits.model.terms import CLASSIC, MIXED, NEWS, require
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 MAX_SIZE = 2000
 TIE = "(a tie)"
 _ROUNDING = 1e-12
-_RATES = ("good_rate", "bad_rate")
 _MOST_STATES = 80_000_000
 _RESOLUTIONS = (64, 48, 32, 24, 16)  # for a further uncertain project
 _CELL = 1 / 500  # about the widest step between two nodes' beliefs
@@ -139,9 +139,9 @@ def policy_map(
         for p in map(problem.project, (x, y))
         if p.good_rate == p.bad_rate == 0 and not p.needs_proof
     ]
-    changes = {f"{name}.{rate}": 1.0 for name in mute for rate in _RATES}
+    changes = {f"{name}.{rate}": 1.0 for name in mute for rate in TRUE_RATES}
     for p in map(problem.project, (x, y)):  # a known project's rates were never given
-        changes = {f"{p.name}.{rate}": getattr(p, rate) for rate in _RATES} | changes
+        changes = {f"{p.name}.{rate}": getattr(p, rate) for rate in TRUE_RATES} | changes
     even = problem.replace(changes | {f"{x}.prior": 0.5, f"{y}.prior": 0.5})
     contest = Contest(even, thrifty=False)
     ranks = contest.dynamics.names.index(x), contest.dynamics.names.index(y)

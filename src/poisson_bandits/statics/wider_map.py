@@ -6,6 +6,7 @@ import numpy as np
 
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.fields import TRUE_RATES
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.text import listing
 from poisson_bandits.solvers.lattice.general.frame import Frame, members
@@ -26,7 +27,7 @@ def wider_layers(problem: Problem, x: str, y: str, priors: Floats) -> dict[str, 
         if p.studies:
             raise InputError(f"A map needs random news, and {p.name!r} has dated studies. {remedy}")
         if not p.uncertain:
-            rates = {f"{p.name}.{rate}": getattr(p, rate) for rate in ("good_rate", "bad_rate")}
+            rates = {f"{p.name}.{rate}": getattr(p, rate) for rate in TRUE_RATES}
             problem = problem.replace(rates | {f"{p.name}.prior": 0.5})
     blueprint = Blueprint(frame := Frame(problem, varied=(x, y)))
     names = frame.dynamics.names

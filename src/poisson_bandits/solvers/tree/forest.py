@@ -11,6 +11,7 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.checks import InputError
+from poisson_bandits.model.fields import TRUE_RATES
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import Project
 from poisson_bandits.model.yardsticks import ROUNDING
@@ -95,7 +96,7 @@ def estimated_size(problem: Problem) -> Size:
         changes = {f"{p.name}.studies": () for p in rest} | {
             f"{p.name}.launch_cost": 0 for p in rest
         }
-        changes |= {f"{p.name}.{rate}": 0 for p in rest for rate in ("good_rate", "bad_rate")}
+        changes |= {f"{p.name}.{rate}": 0 for p in rest for rate in TRUE_RATES}
         with contextlib.suppress(InputError):
             [search, *_] = Forest(problem.replace(changes)).searches
             try:
