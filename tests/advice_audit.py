@@ -46,7 +46,7 @@ def again(problem, keep=(), move=None):
 def on_a_lattice(problem, keep, states, least):
     contest, omitted = Contest(problem), 0.0
     if size(contest, contest.contenders, least) > states:
-        kept = [z for z in contest.contenders if contest.ranked[z].name in keep][:4]
+        kept = [z for z in contest.contenders if contest.ranked[z].name in keep]
         fits = lambda projects: size(contest, projects, least) <= states  # noqa: E731
         projects = shortlist(contest, fits, Effort(5, states / 100), kept)
         omitted = left_out(contest, projects)
@@ -316,6 +316,7 @@ class Audit(Tally):
             self.record("before a break-even", lead >= -doubt, (entry.key, found, lead, doubt))
             if found:
                 outer = np.clip(found.value + sign * found.error, *limits)
+                keep = (*found.investigate, *found.run, *keep)
                 scores = again(entry.set(problem, float(outer)), keep)
                 doubt, lead = scores.noise + self.slack, scores.lead(today)
                 ahead, lead = lead, scores.lead(Move(found.run, found.investigate))

@@ -8,8 +8,8 @@ import numpy as np
 from advice_audit import LATE_LOSS, Tally
 
 import poisson_bandits as pb
+from poisson_bandits.advice.changes import Change
 from poisson_bandits.policies.action import Move
-from poisson_bandits.solvers.choice import preview
 from poisson_bandits.views.text.inputs import spoken
 
 PATHS = 20_000
@@ -45,8 +45,9 @@ class WiderAudit(Tally):
         if again.method == "tree":
             return False
         # A lattice's plan has an error of its own, and its outlook may rank a near tie either way.
-        look = preview(problem, fine=True, keep=(*move.investigate, *move.run))
-        return look.lead(move) >= -allowed - look.noise - again.error
+        look, rougher = again.working.outlook.scores, again.working.rougher.scores
+        doubt = look.noise + 2 * abs(look.lead(move) - rougher.lead(move))
+        return look.lead(move) >= -allowed - doubt - again.error
 
     def after(self, move, outcome, time):
         """The problem once a first move has brought those results."""
@@ -169,8 +170,9 @@ class WiderAudit(Tally):
             if found:
                 past = entry.set(problem, float(np.clip(found.value + sign * found.error, *limits)))
                 then, note = Move(found.run, found.investigate), (entry.key, found)
-                self.record("move past a break-even", self.holds(past, then, allowed), note)
                 self.record("past a break-even", not then.same_as(self.today), note)
+                if Change(entry, found).is_clear:  # or else the advice names no move
+                    self.record("move past a break-even", self.holds(past, then, allowed), note)
         for change in self.advice.changes:
             self.typed(change.input, change.break_even)
         for effect in effects[:2]:

@@ -10,6 +10,7 @@ from wider_audit import WiderAudit
 import poisson_bandits as pb
 from poisson_bandits.advice.changes import Variations
 from poisson_bandits.advice.inputs import inputs
+from poisson_bandits.solvers.tree import method as tree
 
 
 def words(result):
@@ -108,3 +109,26 @@ def test_a_break_even_is_found_where_the_rule_is_wrong_today_and_the_end_is_solv
     found = Variations(solution).of(cost).break_even(cost.below)
     past = pb.solve(cost.set(problem, max(found.value - found.error, 0))).plan.first_move
     assert past.run == found.run != solution.plan.first_move.run
+
+
+def test_a_slight_bar_of_the_tornado_is_within_its_error_where_a_rule_stands_in(monkeypatch):
+    monkeypatch.setattr(tree, "_NEAR", (0, 1e7))
+    problem = dated.drawn(np.random.default_rng([45, 149]), 5)
+    solution = pb.solve(problem)
+    [reward] = [entry for entry in inputs(problem) if entry.key == "A.reward"]
+    ends = reward.moved(-0.2), reward.moved(0.2)
+    changes, error = Variations(solution).of(reward).swung(ends)
+    truth = [pb.solve(reward.set(problem, end)).value - solution.value for end in ends]
+    assert changes == pytest.approx(truth, abs=error)
+
+
+def test_what_a_shortlist_leaves_out_of_the_value_hides_no_break_even(monkeypatch):
+    monkeypatch.setattr(tree, "_NEAR", (0, 0))  # as for a tree too large to solve again
+    problem = dated.pipeline(np.random.default_rng(1), 6)
+    solution = pb.solve(problem)
+    [power] = [entry for entry in inputs(problem) if entry.key == "P5.study 2.pass_if_good"]
+    found = Variations(solution).of(power).break_even(power.below)
+    assert found.error < (power.value - found.value) / 2
+    for sign in (-1, 1):
+        move = pb.solve(power.set(problem, found.value + sign * found.error)).plan.first_move
+        assert move.same_as(solution.plan.first_move) == (sign > 0)

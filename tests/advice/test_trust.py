@@ -295,3 +295,9 @@ def test_the_limit_on_a_studys_cost_allows_for_what_running_another_project_reve
     for factor, expected in ((0.97, ("B",)), (1.03, ())):
         charged = given.replace({"B.attention_cost": factor * limit})
         assert pb.solve(charged).plan[0].investigate == expected
+
+
+def test_a_move_that_a_third_one_plainly_beats_does_not_tie_with_the_plans():
+    solution = pb.solve(analysts(np.random.default_rng([46, 280]), 7))
+    assert solution.plan[0].run == ("A",)
+    assert [tie.project for tie in solution.ties] == ["B"]  # and C trails B by far

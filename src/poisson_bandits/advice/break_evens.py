@@ -16,7 +16,9 @@ _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found m
 _TRAILING = 0.5  # of the noise, which is itself some times the usual error
 _PATIENCE = 2  # steps that gain little, though they come near the root, before a halving
 _DOUBT = 4.0  # times its noise; a rough lead below this is checked by a fine preview
-_UNGAUGED = 0.01  # of the stake; about the most that a rule was seen to lose against the tree
+_UNGAUGED = 0.01  # of the stake; a stand-in's lead has the wrong sign by more once in a hundred
+_GROWTH = 2.0  # of a stand-in's error in a lead, once the input moves
+_LEAST_MISS = 0.1  # of the exact lead, since a stand-in may hit that by luck
 _WIDENING = 3.0
 _BY_LUCK = 16.0  # calibrated on the audit of the advice
 _SURE = 1e-4  # of a step; how closely the end of an exact lead is found
@@ -45,8 +47,8 @@ class Look(NamedTuple):
     noise: float
     better: Move | None
     """The best move, if the move in question trails."""
-    missed: float
-    """By how much this kind of preview is known to miss the value at the start."""
+    stands_in: bool
+    """Whether it is a shortcut for a problem whose own method is exact."""
 
 
 class _Bracket(NamedTuple):
@@ -77,6 +79,7 @@ class Variation:
         work: Method | None = None,
     ) -> None:
         self._sure, self._work, at_start = sure, work, {} if at_start is None else at_start
+        self._truth = work.exact_preview if work else None
         self.start, self._variant, self._lead, self._keep = start, variant, lead, keep
         self._cap = variant(start).stake or 1.0  # for the lead of a move that has no rival
         self._looks: dict[float, dict[bool, Look]] = defaultdict(dict, {start: at_start})
@@ -89,40 +92,53 @@ class Variation:
             # What a shortlist leaves out lowers the value, but hardly moves a lead.
             noise = min(seen.noise, self.look(self.start, False).noise) if fine else seen.noise
             exact, better = seen.noise < _EXACT * self._cap, seen.best if lead < 0 else None
-            missed = 0.0 if exact else self._missed(x, fine, seen)
-            error, noise = max(seen.noise, missed), max(noise, missed)
-            known[fine] = Look(seen.value, error, problem.annuity, lead, noise, better, missed)
+            look = Look(seen.value, seen.noise, problem.annuity, lead, noise, better, False)
+            known[fine] = (
+                self._gauged(look, x, fine, self._truth) if self._truth and not exact else look
+            )
             if fine or exact:
                 known[True] = known[fine]
         return known[fine]
 
-    def _missed(self, x: float, fine: bool, seen: Preview) -> float:
-        if not (self._work and self._work.gauges_previews):
-            return 0.0
+    def _gauged(self, look: Look, x: float, fine: bool, truth: Preview) -> Look:
+        """A stand-in's errors, from what it misses at the start.
+
+        It loses about as much after any first move, so its leads are far nearer than its value.
+        """
+        error = noise = _UNGAUGED * self._cap
         if x == self.start:
-            return max(abs(self._work.value - seen.value), _EXACT * self._cap)
-        # If the start had an exact look and this variant is too large for one, nothing gauges it.
-        return self.look(self.start, fine).missed or _UNGAUGED * self._cap
+            lead = min(self._lead(truth), self._cap)
+            error = max(error, abs(look.value - truth.value))
+            noise = max(_GROWTH * abs(look.lead - lead), _LEAST_MISS * lead, _SURE * self._cap)
+        elif (first := self.look(self.start, fine)).stands_in:
+            error, noise = first.error, first.noise
+        return look._replace(error=max(error, look.error), noise=noise, stands_in=True)
+
+    def _is_exact(self, *values: float, fine: bool = True) -> bool:
+        return bool(self._truth) and not any(self.look(x, fine).stands_in for x in values)
 
     def swung(self, ends: Sequence[float]) -> tuple[list[float], float]:
         """What each value of the input adds to the problem's value, and the error of that."""
 
         def changes(fine: bool) -> list[float]:
-            return [self.look(x, fine).value - self.look(self.start, fine).value for x in ends]
+            starts = (self.look(self.start, fine or self._is_exact(x, fine=False)) for x in ends)
+            return [self.look(x, fine).value - s.value for x, s in zip(ends, starts, strict=True)]
 
         rough, error = changes(False), max(self.look(x, False).error for x in ends)
         if max(map(abs, rough)) < _SLIGHT * self._cap:
             return rough, error
-        # Most of a preview's error is the same at both values, and cancels in their difference.
         fine, error = changes(True), max(self.look(x, True).error for x in ends)
+        if self._is_exact(self.start, *ends):
+            return fine, error
+        # Most of a preview's error is the same at both values, and cancels in their difference.
         return fine, max(abs(a - b) for a, b in zip(fine, rough, strict=True)) + error
 
     def crossing(self, end: float) -> float | None:
         """Roughly where the move is beaten on the way to a value, or None if it holds there."""
         if lost := self._surely_lost([end]):
             return lost.inner
-        missed = self.look(end, False).missed
-        fine = missed > 0 and abs(self._margin(end, False)) < 2 * missed
+        look = self.look(end, False)
+        fine = look.stands_in and abs(self._margin(end, False)) < look.noise
         return self._root(self.start, end, fine) if self._margin(end, fine) < 0 else None
 
     def break_even(self, stops: Sequence[float]) -> BreakEven | None:
@@ -175,7 +191,8 @@ class Variation:
         # previews' disagreement shows the error. The last term is in case they agree by luck.
         # A preview by which the move already trails at the start is out by at least that much.
         error = abs(outer - inner) + 2 * run * max(noise, -self.look(self.start, True).lead)
-        error += abs(value - self._placed(rough, False)) if rough.run else 0.0
+        if rough.run and not self._is_exact(inner, outer):
+            error += abs(value - self._placed(rough, False))
         error += (
             _BY_LUCK * max(abs(value - self.start), abs(stops[0] - self.start)) * noise / self._cap
         )
@@ -191,10 +208,9 @@ class Variation:
 
     def _margin(self, x: float, fine: bool) -> float:
         look = self.look(x, fine)
-        # An approximate plan's move can trail at the start. That a rule's does so is no excuse
+        # An approximate plan's move can trail at the start. That a stand-in's does so is no excuse
         # where the look is exact.
-        exact = self._work is not None and self._work.gauges_previews and not look.missed
-        start = self.look(self.start, fine or exact)
+        start = self.look(self.start, fine or self._is_exact(x, fine=fine))
         return look.lead - min(start.lead, 0.0) + _TRAILING * look.noise
 
     def _first_bracket(self, stops: Sequence[float], least: float) -> _Bracket | None:
@@ -207,9 +223,11 @@ class Variation:
         )
         for x in (weakest, stops[-1]):
             look = self.look(x, False)
-            # A rule that is right at the start can still be far out at the end of a range.
-            doubt = max(_DOUBT * look.noise, _UNGAUGED * self._cap if look.missed else 0.0)
-            if self._margin(x, False) < doubt and self._margin(x, True) < 0:
+            # A stand-in that is right at the start can be any way out at the end of a range.
+            doubted = self._margin(x, False) < _DOUBT * look.noise or (
+                look.stands_in and x == stops[-1]
+            )
+            if doubted and self._margin(x, True) < 0:
                 return _Bracket(self.start, x, 0.0)
         return None
 

@@ -152,6 +152,9 @@ def nearest(solution: Solution, threads: int | None, report: Report) -> tuple[Ch
             lambda done: report((lap + done) / (len(_RADII) + 1)),
         )
         within = sorted((guess, k) for k, guess in enumerate(guesses) if guess is not None)
+        # The likeliest are found side by side, and their looks are kept.
+        likeliest = [sides[k] for _, k in within[: max(NEAREST - len(found), 0)]]
+        in_threads(_Side.change, likeliest, threads, lambda _: None)
         for side in (sides[k] for _, k in within):
             wanted = len(found) < NEAREST or side.guess(found[NEAREST - 1].distance) is not None
             if wanted and (change := side.change()) and change.is_clear:

@@ -135,8 +135,6 @@ class Method(ABC):
     name: ClassVar[str]
     terms: ClassVar[Terms]
     """The terms that it supports."""
-    gauges_previews: ClassVar[bool] = False
-    """Whether it is exact where a preview may fall back on a rule, and so shows what that loses."""
 
     value: float
     error: float
@@ -164,6 +162,11 @@ class Method(ABC):
     @classmethod
     def preview(cls, task: Task, fine: bool, keep: Sequence[str]) -> Preview | None:
         """None if it has no quick way. Of too many projects, those to ``keep`` come first."""
+        return None
+
+    @property
+    def exact_preview(self) -> Preview | None:
+        """The truth, where the method is exact but its previews may take shortcuts."""
         return None
 
     @cached_property

@@ -17,15 +17,14 @@ _UNSIZED = Size(math.inf, 3e6)  # a search is not sized up unless it passes this
 _BUDGET = Size(LIMIT.states / 2, 1.2e8)  # 1 GB and some seconds, unless the method was asked for
 _LEEWAY = 2.0  # by which a search may pass the budget once begun, since estimates are rough
 _PREVIEW = Size(math.inf, 1e5), Size(math.inf, 4e5)  # rough and fine
-_NEAR = 1e5, 2e6  # edges of a solved problem whose variants are worth solving too; rough and fine
-_STRETCH = 10.0  # a date that is moved off the others' measure makes several times the states
+_NEAR = 4e5, 1e7  # edges of a solved problem whose variants are worth solving too; rough and fine
+_VARIANT = 4e6, 5e7  # a date that is moved off the others' measure makes several times as many
 _HOPELESS = 10.0  # times too large by a crude count, which knows nothing of what is pruned
 
 
 class Tree(Method):
     name = "tree"
     terms = DATED
-    gauges_previews = True
 
     @classmethod
     def limit(cls, task: Task) -> str | None:
@@ -42,7 +41,9 @@ class Tree(Method):
         if cls.limit(task):
             return None
         if isinstance(task.near, Tree) and task.near._edges <= _NEAR[fine]:
-            most = Size(math.inf, _STRETCH * _NEAR[fine])
+            if problem is task.near.problem:
+                return task.near.exact_preview
+            most = Size(math.inf, _VARIANT[fine])
         elif crude_edges(problem, problem.projects) > _HOPELESS * most.edges and not falls_apart(
             problem
         ):
@@ -63,6 +64,10 @@ class Tree(Method):
         self.value, self.error = npv / task.problem.annuity, forest.rounding
         self._edges = max(search.size.edges for search in forest.searches)
 
+    @property
+    def exact_preview(self) -> Openings:
+        return Openings(self._forest, self.value, self.error)
+
     def find_policy(self) -> Policy:
         return self._forest
 
@@ -71,7 +76,7 @@ class Tree(Method):
 
     @cached_property
     def _alternatives(self) -> list[Alternative]:
-        return list(Openings(self._forest, self.value, self.error).alternatives())
+        return list(self.exact_preview.alternatives())
 
     def _solved(self, search: Search, insisted: bool, report: Report) -> float:
         try:
