@@ -46,8 +46,12 @@ class WiderAudit(Tally):
             return False
         # A lattice's plan has an error of its own, and its outlook may rank a near tie either way.
         look, rougher = again.working.outlook.scores, again.working.rougher.scores
-        doubt = look.noise + 2 * abs(look.lead(move) - rougher.lead(move))
-        return look.lead(move) >= -allowed - doubt - again.error
+        lead = look.lead(move)
+        # Where two quite different plans are level, a spell on one loses far less than its lead.
+        spells = (other.loss for other in again.alternatives() if other.move.same_as(move))
+        if any(loss <= min(allowed + again.error, -lead / 40) for loss in spells):
+            return True
+        return lead >= -allowed - look.noise - 2 * abs(lead - rougher.lead(move)) - again.error
 
     def after(self, move, outcome, time):
         """The problem once a first move has brought those results."""

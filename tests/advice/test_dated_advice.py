@@ -132,3 +132,13 @@ def test_what_a_shortlist_leaves_out_of_the_value_hides_no_break_even(monkeypatc
     for sign in (-1, 1):
         move = pb.solve(power.set(problem, found.value + sign * found.error)).plan.first_move
         assert move.same_as(solution.plan.first_move) == (sign > 0)
+
+
+def test_a_rule_that_finds_nothing_worth_studying_is_not_taken_for_exact(monkeypatch):
+    monkeypatch.setattr(tree, "_NEAR", (0, 1e7))
+    monkeypatch.setattr(tree, "_PREVIEW", (tree.Size(0, 0),) * 2)
+    problem = dated.drawn(np.random.default_rng([47, 24]), 5)
+    solution = pb.solve(problem)
+    [prior] = [entry for entry in inputs(problem) if entry.key == "E.prior"]
+    assert Variations(solution).of(prior).break_even([0.3]) is None
+    assert pb.solve(prior.set(problem, 0.3)).plan.first_move == solution.plan.first_move

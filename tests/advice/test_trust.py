@@ -301,3 +301,10 @@ def test_a_move_that_a_third_one_plainly_beats_does_not_tie_with_the_plans():
     solution = pb.solve(analysts(np.random.default_rng([46, 280]), 7))
     assert solution.plan[0].run == ("A",)
     assert [tie.project for tie in solution.ties] == ["B"]  # and C trails B by far
+
+
+def test_a_tie_that_rests_on_a_rough_lattice_is_settled_on_a_finer_one():
+    solution = pb.solve(analysts(np.random.default_rng([47, 38]), 7))
+    runner_up = solution.alternatives()[0]
+    assert not solution.ties
+    assert runner_up.loss > 3 * runner_up.error

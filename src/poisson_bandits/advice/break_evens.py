@@ -92,6 +92,8 @@ class Variation:
             # What a shortlist leaves out lowers the value, but hardly moves a lead.
             noise = min(seen.noise, self.look(self.start, False).noise) if fine else seen.noise
             exact, better = seen.noise < _EXACT * self._cap, seen.best if lead < 0 else None
+            if self._truth:  # a stand-in that gains nothing claims to have no noise
+                exact = isinstance(seen, type(self._truth))
             look = Look(seen.value, seen.noise, problem.annuity, lead, noise, better, False)
             known[fine] = (
                 self._gauged(look, x, fine, self._truth) if self._truth and not exact else look

@@ -14,7 +14,7 @@ from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import CLASSIC
 from poisson_bandits.solvers.method import Alternative, Task
 from poisson_bandits.solvers.optimum import Optimum, Other, Outlook
-from poisson_bandits.solvers.scores import IDLE, Role, Scores, gap_error, move_of
+from poisson_bandits.solvers.scores import IDLE, Scores, move_of
 
 # Slopes of closed forms are three-point differences with this step, in mean times to news. That
 # leaves about this share of the stake, and so many roundings, as their error.
@@ -72,14 +72,8 @@ class Classic(Optimum[Scores]):
         """For each role, the projects that the plan does not begin with."""
         contest, first = self.contest, self.policy.opening
         fine, rough = self.outlook.scores, self.rougher.scores
-
-        def beats(scores: Role, rougher: Role, y: int, z: int) -> bool:
-            gap, hazard = scores[y].score - scores[z].score, scores[y].hazard + scores[z].hazard
-            error = gap_error(gap, rougher[y].score - rougher[z].score, hazard, fine.noise)
-            return gap > error + contest.discount_rate * contest.rounding
-
         for role, shares in (("run", first.exploit[0]), ("investigate", first.free[0])):
-            scores, rougher = getattr(fine, role), getattr(rough, role)
+            scores, unbeaten = getattr(fine, role), fine.unbeaten(role, rough)
             planned = [z for z in shares.nonzero()[0].tolist() if z in scores] or [IDLE]
             own = max(planned, key=scores.__getitem__)
             for z in scores.keys() - planned:
@@ -90,8 +84,7 @@ class Classic(Optimum[Scores]):
                     continue
                 gap = scores[own].score - scores[z].score
                 hazard = scores[own].hazard + scores[z].hazard
-                # Its gap to the plan's may be hard to measure, and that to a third one plain.
-                tied = not any(beats(scores, rougher, y, z) for y in scores)
+                tied = z in unbeaten
                 # With no entanglement, what to run is no question unless the payoffs are level.
                 if tied or role == "investigate" or contest.entanglement:
                     yield Other(-gap / (contest.discount_rate + hazard), tied, role, z, hazard)

@@ -74,6 +74,18 @@ class Scores(NamedTuple):
     def lead_of_waiting(self) -> float:
         return self._lead(self.investigate, [IDLE])
 
+    def unbeaten(self, role: str, rougher: "Scores") -> set[int]:
+        """Those that trail no other in a role by more than the error. They tie."""
+        scores, rough = getattr(self, role), getattr(rougher, role)
+        rounding = self.contest.discount_rate * self.contest.rounding
+
+        def beats(y: int, z: int) -> bool:
+            gap, hazard = scores[y].score - scores[z].score, scores[y].hazard + scores[z].hazard
+            error = gap_error(gap, rough[y].score - rough[z].score, hazard, self.noise)
+            return bool(gap > error + rounding)
+
+        return {z for z in scores if not any(beats(y, z) for y in scores)}
+
     def losses(self, moves: Sequence[Move], spell: float) -> list[float]:
         contest, found = self.contest, []
         rate, spare = contest.discount_rate, 1 - contest.entanglement

@@ -16,6 +16,7 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.evaluation.course import Courses
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.caching import cached_property
+from poisson_bandits.policies.action import Move
 from poisson_bandits.policies.policy import Policy, Scripted
 from poisson_bandits.policies.tidying import Worth, shortened, tidy
 from poisson_bandits.solvers.lattice.lookup import values_at
@@ -52,6 +53,7 @@ class Planner:
 
     def __init__(self, contest: Contest, refined: Refined, least: int, threads: int | None) -> None:
         self.contest, self.refined, self._least, self._threads = contest, refined, least, threads
+        self._halves: dict[int, Tables] = {}
         nodes = node_counts(contest, refined.resolution, refined.pinned)
         size, (usual, most) = min(max(state_count(nodes), _STATES), MOST_KEPT), _RESOLUTIONS
         self._resolution = max(min(finest_within(contest, size), max([usual, *nodes]), most), least)
@@ -63,14 +65,14 @@ class Planner:
     def fine(self) -> Tables:
         """A lattice as large as the value needed, or larger if that is cheap."""
         tables = self._tables(self._resolution)
-        if self._doubt(tables) > self.refined.error:
+        if self._doubt(tables) > self.refined.error or self._unsettled(tables):
             finer = min(finest_within(self.contest, _CLOSE_CALL_STATES), 2 * tables.resolution)
             return self._tables(finer) if finer > tables.resolution else tables
         return tables
 
     @cached_property
     def rougher(self) -> Tables:
-        return self._tables((self.fine.resolution + 1) // 2)
+        return self._halved(self.fine.resolution)
 
     def scores(self, tables: Tables) -> Scores:
         return scores_at_start(tables, self.refined.error)
@@ -138,6 +140,18 @@ class Planner:
             return 0.0
         doubt = _CLOSE_CALL * self.refined.stake / tables.resolution**2
         return doubt if self.scores(tables).lead_of_best() < doubt else 0.0
+
+    def _unsettled(self, tables: Tables) -> bool:
+        """Whether some move ties only because the lattice of half the resolution disagrees."""
+        if len(self.contest.drifting) <= 2:  # it has all the nodes that could help
+            return False
+        fine, rough = self.scores(tables), self.scores(self._halved(tables.resolution))
+        return any(fine.unbeaten(role, rough) != fine.unbeaten(role, fine) for role in Move._fields)
+
+    def _halved(self, resolution: int) -> Tables:
+        if resolution not in self._halves:
+            self._halves = {resolution: self._tables((resolution + 1) // 2)}
+        return self._halves[resolution]
 
     def _slack(self, resolution: int) -> float:
         return phase_slack(resolution) * self.refined.stake + self.contest.rounding
