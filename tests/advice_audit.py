@@ -76,20 +76,22 @@ class Look:
         lead, dynamics = self.scores.lead(move), self.contest.picture
         if not -math.inf < lead < -self.noise or len(move.run + move.investigate) > 2:
             return lead
+        spell = 0.25 / dynamics.pace
+        loss, at_that_rate = self.loss(move, spell), -lead * dynamics.discount_rate * spell
+        if loss < min(self.noise + usual_error(self.contest), max(at_that_rate, -lead / 40)):
+            return 0.0
+        # If the move leads to another plan, it loses their difference however long it is held.
+        return max(-loss, lead) if abs(self.loss(move, 2 * spell) - loss) < loss / 100 else lead
+
+    def loss(self, move, length):
+        dynamics = self.contest.picture
         spell = Segments.blank(1, dynamics.size)
-        spell.holds[0] = 0.25 / dynamics.pace
+        spell.holds[0] = length
         spell.exploit[0, dynamics.names.index(move.run[0])] = 1
         for name in move.investigate:
             spell.free[0, dynamics.names.index(name)] = 1 - dynamics.entanglement
-        loss = (
-            self.value - self.contest.baseline - course_value(dynamics, spell, self.outlook.values)
-        )
-        at_that_rate = -lead * dynamics.discount_rate * spell.holds[0]
-        return (
-            0.0
-            if loss < min(self.noise + usual_error(self.contest), max(at_that_rate, -lead / 40))
-            else lead
-        )
+        worth = course_value(dynamics, spell, self.outlook.values)
+        return self.value - self.contest.baseline - worth
 
 
 class Tally:
