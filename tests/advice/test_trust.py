@@ -5,10 +5,12 @@ import re
 
 import numpy as np
 import pytest
-from advice_audit import Audit
+from advice_audit import Audit, again
 from cases import analysts, problem, risky, safe
 
 import poisson_bandits as pb
+from poisson_bandits.advice.changes import Variations
+from poisson_bandits.advice.inputs import inputs
 from poisson_bandits.paper.replies import short_lived_attention
 
 
@@ -308,3 +310,19 @@ def test_a_tie_that_rests_on_a_rough_lattice_is_settled_on_a_finer_one():
     runner_up = solution.alternatives()[0]
     assert not solution.ties
     assert runner_up.loss > 3 * runner_up.error
+
+
+def test_a_break_even_is_sought_with_its_rival_on_the_shortlist():
+    given = analysts(np.random.default_rng([48, 75]), 11)
+    [loss] = [entry for entry in inputs(given) if entry.key == "D.bad_reward"]
+    solution = pb.solve(given)
+    found = Variations(solution).of(loss).break_even(loss.below)
+    before = loss.set(given, found.value + found.error)
+    assert again(before, ("D", "G", "H")).best == solution.plan.first_move
+
+
+def test_a_move_that_loses_only_by_what_follows_it_is_a_tie():
+    given = analysts(np.random.default_rng([48, 228]), 10)
+    solution = pb.solve(given)
+    moves = [solution.plan.first_move, *(tie.move for tie in solution.ties)]
+    assert again(given, ("E", "G")).best in moves

@@ -65,7 +65,8 @@ class Variation:
     A move counts as beaten once it trails by a good part of the preview's noise, so a tie is no
     change. ``sure`` is a further lead that is known exactly without a preview, if there is one.
     Variations that differ only in the input can share their looks ``at_start``, and ``work``
-    is the solver's own at the start.
+    is the solver's own at the start. If previews may leave out what a rival move needs,
+    ``against`` gives the variation that keeps it.
     """
 
     def __init__(
@@ -77,9 +78,10 @@ class Variation:
         sure: Callable[[Problem], float] | None = None,
         at_start: dict[bool, Look] | None = None,
         work: Method | None = None,
+        against: "Callable[[Move], Variation | None] | None" = None,
     ) -> None:
         self._sure, self._work, at_start = sure, work, {} if at_start is None else at_start
-        self._truth = work.exact_preview if work else None
+        self._truth, self._against = work.exact_preview if work else None, against
         self.start, self._variant, self._lead, self._keep = start, variant, lead, keep
         self._cap = variant(start).stake or 1.0  # for the lead of a move that has no rival
         self._looks: dict[float, dict[bool, Look]] = defaultdict(dict, {start: at_start})
@@ -183,9 +185,12 @@ class Variation:
         if not stops or stops[-1] == self.start:
             return None
         end, least = stops[-1], _NEAR_ZERO * abs(stops[0] - self.start)
-        if not (rough := self._first_bracket(stops, least)) or not (
-            found := self._fine_bracket(rough, end)
-        ):
+        if not (rough := self._first_bracket(stops, least)):
+            return None
+        rival = self.look(rough.outer, not rough.run).better
+        if rival and self._against and (wider := self._against(rival)):
+            return wider._previewed(stops)
+        if not (found := self._fine_bracket(rough, end)):
             return None
         inner, outer, run = fine = self._narrowed(found.inner, found.outer, True, least)
         value, noise = self._placed(fine, True), self.look(outer, True).noise

@@ -1,6 +1,7 @@
 """Changes in one input that alter today's move, and the search for the smallest."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,7 +11,9 @@ from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, as_data
 from poisson_bandits.model.yardsticks import ROUNDING
+from poisson_bandits.policies.action import Move
 from poisson_bandits.progress import Report, in_threads
+from poisson_bandits.solvers.lattice.shortlist import KEPT
 from poisson_bandits.solvers.solution import Solution
 
 NEAREST = 3
@@ -75,10 +78,19 @@ class Variations:
         self.solution, self._today = solution, solution.plan.first_move
         self._at_start: dict[tuple[str, ...], dict[bool, Look]] = {}
 
-    def of(self, entry: Input) -> Variation:
+    def of(self, entry: Input, rival: Sequence[str] = ()) -> Variation:
         problem, today = self.solution.problem, self._today
-        named = filter(None, [entry.project, entry.target.other])
-        keep = (*named, *today.investigate, *today.run, *self.solution.working.shortlist)
+        named, shortlist = (entry.project, entry.target.other), self.solution.working.shortlist
+        first = (*filter(None, named), *today.investigate, *today.run, *rival)
+
+        @functools.cache
+        def against(move: Move) -> Variation | None:
+            """A lead is overstated for as long as the rival is missing from the shortlist."""
+            missing = [name for name in (*move.investigate, *move.run) if name not in first]
+            kept = [*dict.fromkeys((*first, *shortlist))][: min(KEPT)]
+            return None if set(missing) <= set(kept) else self.of(entry, missing)
+
+        keep = (*first, *shortlist)
         plain = entry.field in _PAYOFFS and _runs_the_best_payoffs(problem)
         return Variation(
             functools.partial(entry.set, problem),
@@ -88,6 +100,7 @@ class Variations:
             functools.partial(_lead_in_payoff, today.run) if plain else None,
             self._at_start.setdefault(keep, {}),
             self.solution.working,
+            against if shortlist and problem.has_news and not rival else None,
         )
 
 

@@ -1,6 +1,7 @@
 """The method ``approximate`` for the classic terms."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.model.terms import CLASSIC
 from poisson_bandits.policies.policy import Policy, Scripted
 from poisson_bandits.progress import Report
+from poisson_bandits.solvers.approximate.beginnings import move_of
 from poisson_bandits.solvers.approximate.bound import upper_bounds
 from poisson_bandits.solvers.approximate.bracket import Bracket
 from poisson_bandits.solvers.approximate.candidates import Candidates
@@ -16,7 +18,7 @@ from poisson_bandits.solvers.approximate.trial import Trial
 from poisson_bandits.solvers.classic import alternative, in_role
 from poisson_bandits.solvers.lattice.shortlist import by_promise, preview
 from poisson_bandits.solvers.method import Alternative, Task
-from poisson_bandits.solvers.scores import IDLE
+from poisson_bandits.solvers.scores import IDLE, Scores
 
 _MOST_OTHERS = 3
 _MOST_ADOPTIONS = 4
@@ -72,7 +74,11 @@ class Approximate(Bracket):
     ) -> Iterator[tuple[Alternative, Scripted]]:
         """The most promising other first moves, each with the plan that begins so."""
         contest, dynamics, first = self.contest, self.contest.dynamics, plan.opening.rows([0])
-        for role, z in self._rivals(first):
+        names = dynamics.with_shares
+        scores = preview(
+            contest, True, [*names(first.free[0]), *names(first.exploit[0]), *self.shortlist]
+        )
+        for role, z in self._rivals(first, scores):
             project = contest.ranked[z if z != IDLE else int(first.free[0].argmax())]
             rate = contest.discount_rate + max(project.good_rate, project.bad_rate)
             spell = in_role(contest, first._replace(holds=np.array([_SPELL / rate])), role, z)
@@ -82,15 +88,16 @@ class Approximate(Bracket):
             other = Scripted(pruned(contest, Segments.joined([spell, rest])), guide)
             loss, error = trial.loss(other, plan)
             error += contest.rounding
-            yield alternative(contest, spell, role, z, loss, error, loss <= error), other
+            found = alternative(contest, spell, role, z, loss, error, loss <= error)
+            if not found.tied:
+                # The loss may be the guide's, which is less suited to another beginning.
+                own, its = scores.losses([move_of(dynamics, first), found.move], found.spell)
+                error += max(own - its, 0.0)
+            yield replace(found, error=error, tied=bool(loss <= error)), other
 
-    def _rivals(self, first: Segments) -> list[tuple[str, int]]:
+    def _rivals(self, first: Segments, scores: Scores) -> list[tuple[str, int]]:
         """Those that a preview ranks next, and the most promising study that it leaves out."""
-        contest, names = self.contest, self.contest.dynamics.with_shares
-        scores = preview(
-            contest, True, [*names(first.free[0]), *names(first.exploit[0]), *self.shortlist]
-        )
-        gaps = {}
+        contest, gaps = self.contest, {}
         for role, shares in (("run", first.exploit[0]), ("investigate", first.free[0])):
             planned, options = shares.nonzero()[0].tolist() or [IDLE], getattr(scores, role)
             top = max(options.values())

@@ -15,7 +15,7 @@ _RESOLUTIONS = ((1, 1), (48, 256), (40, 160), (16, 48), (9, 20), (6, 12), (5, 8)
 _MOST_STATES = 70_000, 800_000
 _COARSEST = 5, 8
 _NOISE = 0.25  # of the stake, over the resolution squared
-_KEPT = 5, 4  # of those that the caller would keep; a fine preview chooses more for itself
+KEPT = 5, 4  # of those that the caller would keep; a fine preview chooses more for itself
 _FEWEST_NODES = 2
 _MOST_TRIED = 24  # of the most promising candidates
 
@@ -37,7 +37,7 @@ def preview(contest: Contest, fine: bool, keep: Sequence[str]) -> Scores:
     omitted = 0.0
     if not fits(contest.contenders):
         ranks = {contest.ranked[z].name: z for z in contest.contenders}
-        kept = [ranks[name] for name in dict.fromkeys(keep) if name in ranks][: _KEPT[fine]]
+        kept = [ranks[name] for name in dict.fromkeys(keep) if name in ranks][: KEPT[fine]]
         projects = shortlist(contest, fits, QUICK, kept)
         omitted = left_out(contest, projects) if fine else 0.0
         contest = contest.among(projects)
@@ -53,7 +53,7 @@ def of_previews(contest: Contest) -> list[str]:
     """The names that previews should keep, if even a rough one cannot have all the contenders."""
     if size(contest, contest.contenders, _COARSEST[0]) <= _MOST_STATES[0]:
         return []
-    found = shortlist(contest, lambda projects: len(projects) <= max(_KEPT), THOROUGH)
+    found = shortlist(contest, lambda projects: len(projects) <= max(KEPT), THOROUGH)
     return [contest.ranked[z].name for z in found]
 
 
