@@ -46,7 +46,8 @@ class WiderAudit(Tally):
             return False
         # A lattice's plan has an error of its own, and its outlook may rank a near tie either way.
         look, rougher = again.working.outlook.scores, again.working.rougher.scores
-        lead = look.lead(move)
+        if (lead := look.lead(move)) >= 0:
+            return True
         # Where two quite different plans are level, a spell on one loses far less than its lead.
         spells = (other.loss for other in again.alternatives() if other.move.same_as(move))
         if any(loss <= min(allowed + again.error, -lead / 40) for loss in spells):

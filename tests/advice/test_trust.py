@@ -326,3 +326,11 @@ def test_a_move_that_loses_only_by_what_follows_it_is_a_tie():
     solution = pb.solve(given)
     moves = [solution.plan.first_move, *(tie.move for tie in solution.ties)]
     assert again(given, ("E", "G")).best in moves
+
+
+def test_the_move_past_a_break_even_is_no_blend_of_two_plans():
+    given = analysts(np.random.default_rng([48, 343]), 4)
+    [reward] = [entry for entry in inputs(given) if entry.key == "C.reward"]
+    found = Variations(pb.solve(given)).of(reward).break_even(reward.below)
+    past = again(reward.set(given, found.value - found.error)).best
+    assert past == (found.run, found.investigate)

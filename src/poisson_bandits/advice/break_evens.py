@@ -11,6 +11,7 @@ from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.choice import preview
 from poisson_bandits.solvers.method import Method, Preview
 
+CLEAR = 4  # times its error; a smaller change is not given as a figure
 _PRECISION = 1e-3  # of the input's value
 _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found more precisely
 _TRAILING = 0.5  # of the noise, which is itself some times the usual error
@@ -203,15 +204,27 @@ class Variation:
         error += (
             _BY_LUCK * max(abs(value - self.start), abs(stops[0] - self.start)) * noise / self._cap
         )
-        error = self._across_ties(value, error, noise)
+        if noise > _EXACT * self._cap:
+            error = self._across_slivers(value, self._across_ties(value, error, noise), end)
         return self._found(value, error, self._past(outer, end, value, error), end)
 
     def _across_ties(self, value: float, error: float, noise: float) -> float:
         """An error that reaches back to where the move leads, if it does so at the start."""
-        if noise > _EXACT * self._cap and self.look(self.start, True).lead > noise:
+        if self.look(self.start, True).lead > noise:
             while self.look(self._towards(value, self.start, error), True).lead <= 0:
                 error *= 2
         return error
+
+    def _across_slivers(self, value: float, error: float, end: float) -> float:
+        """An error that reaches past a move that is best only briefly, if it is still small.
+
+        Where one plan gives way to another, a lattice blends their moves.
+        """
+        wider = _WIDENING * error
+        if CLEAR * wider >= abs(value - self.start):
+            return error
+        near, far = (self.look(self._towards(value, end, e), True).better for e in (error, wider))
+        return wider if far and far != near else error
 
     def _margin(self, x: float, fine: bool) -> float:
         look = self.look(x, fine)

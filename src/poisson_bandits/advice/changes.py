@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from poisson_bandits.advice.break_evens import BreakEven, Look, Variation
+from poisson_bandits.advice.break_evens import CLEAR, BreakEven, Look, Variation
 from poisson_bandits.advice.inputs import Input, inputs
 from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
@@ -47,7 +47,9 @@ class Change(Result):
     def is_clear(self) -> bool:
         """Whether the error is small beside the change, or else both are small."""
         found = self.break_even
-        return 4 * found.error < abs(found.value - self.input.value) or self.distance < _RADII[0]
+        return (
+            CLEAR * found.error < abs(found.value - self.input.value) or self.distance < _RADII[0]
+        )
 
     @property
     def rises(self) -> bool:
