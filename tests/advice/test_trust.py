@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 import pytest
-from advice_audit import Audit, again
+from advice_audit import LATE_LOSS, Audit, again
 from cases import analysts, problem, risky, safe
 
 import poisson_bandits as pb
+from poisson_bandits.advice.advice import review_date
 from poisson_bandits.advice.changes import Variations
 from poisson_bandits.advice.inputs import inputs
 from poisson_bandits.paper.replies import short_lived_attention
@@ -334,3 +335,11 @@ def test_the_move_past_a_break_even_is_no_blend_of_two_plans():
     found = Variations(pb.solve(given)).of(reward).break_even(reward.below)
     past = again(reward.set(given, found.value - found.error)).best
     assert past == (found.run, found.investigate)
+
+
+def test_a_large_error_in_the_value_does_not_put_off_the_review():
+    solution = pb.solve(analysts(np.random.default_rng([48, 491]), 9))
+    date = review_date(solution)
+    then = again(solution.plan.problem_at(date))
+    assert solution.error > LATE_LOSS * solution.problem.stake
+    assert then.lead(solution.plan[-1].move) > -LATE_LOSS * solution.problem.stake

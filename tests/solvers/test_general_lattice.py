@@ -175,3 +175,12 @@ def test_of_too_many_projects_a_preview_heeds_those_that_matter():
     assert look.value == pytest.approx(solution.value, abs=0.01 * few.stake)
     with pytest.raises(pb.InputError, match="52 uncertain projects"):
         pb.solve(problem, method="lattice")
+
+
+def test_a_signal_that_says_almost_nothing_does_not_make_the_passes_diverge():
+    rates = {"good_rate": 3.44, "false_good_rate": 3.33, "bad_rate": 0.2, "false_bad_rate": 0.033}
+    projects = [pb.Project.safe("A", reward=6.87), pb.Project("B", 0.77, 10.78, **rates)]
+    solution = pb.solve(pb.Problem(projects, discount_rate=0.1, entanglement=1))
+    low, high = solution.bounds()  # from simulation, and from a lattice with no negative weights
+    assert low - solution.error <= solution.value <= high + solution.error
+    assert high - low < 0.02 * solution.problem.stake

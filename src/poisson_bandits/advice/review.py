@@ -22,7 +22,8 @@ from poisson_bandits.solvers.choice import preview
 from poisson_bandits.solvers.solution import Solution
 
 NEGLIGIBLE = 0.01  # of the gain over never learning
-_SHORTFALL = 2e-3  # of the stake; an instruction may trail the best move by this much
+# An instruction may trail the best move by the solution's error, within these shares of the stake.
+_SHORTFALL = 2e-3, 5e-3
 _SILENT_TRIALS, _VERDICT_TRIALS = 16, 6  # over the whole time until the review
 _EDGE = 0.02  # of a range; trials keep this far from its ends, which have errors of their own
 _HALVINGS = 3
@@ -43,7 +44,8 @@ class Review:
         self._last = (1 - _EDGE) * self.plan[-1].end  # a result or the horizon may end the silence
         self.horizon = _horizon(self.plan, NEGLIGIBLE * gain, self._last)
         rounding = _ROUNDINGS * solution.problem.yardsticks.rounding
-        self._allowed = max(_SHORTFALL * solution.working.stake, solution.error, rounding)
+        least, most = (share * solution.working.stake for share in _SHORTFALL)
+        self._allowed = max(least, min(solution.error, most), rounding)
         self.date = self._silent_date()
 
     @property

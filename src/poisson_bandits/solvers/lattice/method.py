@@ -111,7 +111,7 @@ class LatticeMethod(Classic):
 
     @cached_property
     def rougher(self) -> Outlook[Scores]:
-        return self._outlook(self._planner.rougher) if self.contest.drifting else self.outlook
+        return self._outlook(self._planner.witness) if self.contest.drifting else self.outlook
 
     def find_policy(self) -> Policy:
         return self._planner.policy()

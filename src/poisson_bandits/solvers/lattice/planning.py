@@ -74,6 +74,13 @@ class Planner:
     def rougher(self) -> Tables:
         return self._halved(self.fine.resolution)
 
+    @cached_property
+    def witness(self) -> Tables:
+        """The lattice whose disagreement measures the error in a tie."""
+        if self._unsettled(self.fine):  # and no finer one fits, so a nearer one must decide
+            return self._tables((3 * self.fine.resolution + 1) // 4)
+        return self.rougher
+
     def scores(self, tables: Tables) -> Scores:
         return scores_at_start(tables, self.refined.error)
 

@@ -28,6 +28,7 @@ NODE = np.dtype(
         ("edge", np.float64),  # the place from which the next node is the nearer
         ("rate", np.float64),  # of all its links
         ("hazard", np.float64),  # of news
+        ("stays", np.float64),  # the rate of a link to itself, which is left out as it adds nothing
         ("price", np.float64),  # of a unit of free attention
         ("runnable", bool),
         ("alone", bool),  # whether no other project can be investigated from it
@@ -95,6 +96,7 @@ def stencil(
 
 @formula
 def _link(node: Record, step: int, rate: float) -> None:
+    node.stays += rate * (step == 0)
     if step != 0 and rate != 0:
         node.steps[node.links], node.rates[node.links] = step, rate
         node.links += 1
