@@ -74,6 +74,8 @@ class Look:
 
     def lead(self, move):
         lead, dynamics = self.scores.lead(move), self.contest.picture
+        if lead == -math.inf and self.scores.run.keys() & self.ranks(move.run):
+            return -self.losses([move], math.inf)[0]  # a study that is of no use here has a price
         if not -math.inf < lead < -self.noise or len(move.run + move.investigate) > 2:
             return lead
         spell = 0.25 / dynamics.pace

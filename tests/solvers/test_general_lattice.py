@@ -10,7 +10,9 @@ import pytest
 
 import poisson_bandits as pb
 from poisson_bandits.solvers.choice import preview
+from poisson_bandits.solvers.lattice.general.frame import Frame
 from poisson_bandits.solvers.lattice.general.method import General
+from poisson_bandits.solvers.lattice.general.tables import Blueprint, Tables
 from poisson_bandits.solvers.method import Task
 
 P = pb.Project
@@ -179,8 +181,12 @@ def test_of_too_many_projects_a_preview_heeds_those_that_matter():
 
 def test_a_signal_that_says_almost_nothing_does_not_make_the_passes_diverge():
     rates = {"good_rate": 3.44, "false_good_rate": 3.33, "bad_rate": 0.2, "false_bad_rate": 0.033}
-    projects = [pb.Project.safe("A", reward=6.87), pb.Project("B", 0.77, 10.78, **rates)]
-    solution = pb.solve(pb.Problem(projects, discount_rate=0.1, entanglement=1))
-    low, high = solution.bounds()  # from simulation, and from a lattice with no negative weights
-    assert low - solution.error <= solution.value <= high + solution.error
-    assert high - low < 0.02 * solution.problem.stake
+    projects = [
+        pb.Project.safe("A", reward=6.87),
+        pb.Project("B", prior=0.77, reward=10.78, **rates),
+    ]
+    given = pb.Problem(projects, discount_rate=0.1, entanglement=1)
+    solution = pb.solve(given)
+    deaf = pb.solve(given.replace({"B.good_rate": 0, "B.false_good_rate": 0}))
+    above = Tables(Blueprint(Frame(given)), 256, second_order=False).value  # no negative weights
+    assert deaf.value - deaf.error <= solution.value <= above < solution.value + 1e-3
