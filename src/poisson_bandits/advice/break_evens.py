@@ -216,10 +216,14 @@ class Variation:
         return error
 
     def _across_slivers(self, value: float, error: float, end: float) -> float:
-        """An error that reaches past a move that is best only briefly, if it is still small.
+        """An error that reaches past a move that is best only briefly.
 
-        Where one plan gives way to another, a lattice blends their moves.
+        Noise can make one seem so, and where one plan gives way to another, a lattice blends them.
         """
+        while CLEAR * error < abs(value - self.start):
+            if self._margin(self._towards(value, end, error), True) < 0:
+                break
+            error *= _WIDENING
         wider = _WIDENING * error
         if CLEAR * wider >= abs(value - self.start):
             return error

@@ -45,7 +45,7 @@ class Review:
         self.horizon = _horizon(self.plan, NEGLIGIBLE * gain, self._last)
         rounding = _ROUNDINGS * solution.problem.yardsticks.rounding
         least, most = (share * solution.working.stake for share in _SHORTFALL)
-        self._allowed = max(least, min(solution.error, most), rounding)
+        self._allowed, self._worst = max(least, min(solution.error, most), rounding), 2 * most
         self.date = self._silent_date()
 
     @property
@@ -118,7 +118,8 @@ class Review:
 
     def _holds(self, move: Move, problem: Problem) -> bool:
         keep = *move.investigate, *move.run
-        if preview(problem, fine=False, keep=keep).lead(move) >= -self._allowed / 2:
+        rough = preview(problem, fine=False, keep=keep)
+        if rough.lead(move) >= max(-self._allowed / 2, rough.noise - self._worst):
             return True
         look = preview(problem, fine=True, keep=keep)
         return look.lead(move) >= -self._allowed - look.noise
