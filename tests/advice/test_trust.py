@@ -9,7 +9,7 @@ from advice_audit import LATE_LOSS, Audit, again
 from cases import analysts, problem, risky, safe
 
 import poisson_bandits as pb
-from poisson_bandits.advice.advice import review_date
+from poisson_bandits.advice.advice import _break_even_cost, review_date
 from poisson_bandits.advice.changes import Variations
 from poisson_bandits.advice.inputs import inputs
 from poisson_bandits.paper.replies import short_lived_attention
@@ -343,3 +343,10 @@ def test_a_large_error_in_the_value_does_not_put_off_the_review():
     then = again(solution.plan.problem_at(date))
     assert solution.error > LATE_LOSS * solution.problem.stake
     assert then.lead(solution.plan[-1].move) > -LATE_LOSS * solution.problem.stake
+
+
+def test_the_error_of_a_cost_limit_allows_for_a_lead_that_is_flat_before_it():
+    given = analysts(np.random.default_rng([48, 1170]), 6)
+    limit = _break_even_cost(given)
+    costs = {f"{p.name}.attention_cost": limit.value - limit.error for p in given.projects[1:]}
+    assert again(given.replace(costs)).best.investigate == ("C",)

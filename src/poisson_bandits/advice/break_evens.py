@@ -17,6 +17,7 @@ _NEAR_ZERO = 1e-2  # of the first step; a value smaller than this is not found m
 _TRAILING = 0.5  # of the noise, which is itself some times the usual error
 _PATIENCE = 2  # steps that gain little, though they come near the root, before a halving
 _DOUBT = 4.0  # times its noise; a rough lead below this is checked by a fine preview
+_FIRM = 16.0  # times its noise; a lead beyond all doubt
 _UNGAUGED = 0.01  # of the stake; a stand-in's lead has the wrong sign by more once in a hundred
 _GROWTH = 2.0  # of a stand-in's error in a lead, once the input moves
 _LEAST_MISS = 0.1  # of the exact lead, since a stand-in may hit that by luck
@@ -210,9 +211,16 @@ class Variation:
 
     def _across_ties(self, value: float, error: float, noise: float) -> float:
         """An error that reaches back to where the move leads, if it does so at the start."""
-        if self.look(self.start, True).lead > noise:
-            while self.look(self._towards(value, self.start, error), True).lead <= 0:
-                error *= 2
+        at_start = self.look(self.start, True).lead
+
+        def lead_before() -> float:
+            return self.look(self._towards(value, self.start, error), True).lead
+
+        # A firm lead can be far flatter before its end than past it, where the slope was taken.
+        if at_start > _FIRM * noise and 0 < lead_before() < 2 * noise:
+            error *= 2
+        while at_start > noise and lead_before() <= 0:
+            error *= 2
         return error
 
     def _across_slivers(self, value: float, error: float, end: float) -> float:
