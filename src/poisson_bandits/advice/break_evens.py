@@ -1,11 +1,11 @@
 """The value of an input at which today's move stops being the best."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from poisson_bandits.advice.looks import EXACT, Look, Looks
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.choice import preview
@@ -18,14 +18,9 @@ _TRAILING = 0.5  # of the noise, which is itself some times the usual error
 _PATIENCE = 2  # steps that gain little, though they come near the root, before a halving
 _DOUBT = 4.0  # times its noise; a rough lead below this is checked by a fine preview
 _FIRM = 16.0  # times its noise; a lead beyond all doubt
-_UNGAUGED = 0.01  # of the stake; a stand-in's lead has the wrong sign by more once in a hundred
-_GROWTH = 2.0  # of a stand-in's error in a lead, once the input moves
-_LEAST_MISS = 0.1  # of the exact lead, since a stand-in may hit that by luck
 _WIDENING = 3.0
 _BY_LUCK = 16.0  # calibrated on the audit of the advice
 _SURE = 1e-4  # of a step; how closely the end of an exact lead is found
-_SLIGHT = 2e-3  # of the stake; a smaller swing is not worth fine previews
-_EXACT = 1e-8  # of the stake; a rough preview with less noise is as good as a fine one
 
 
 @dataclass(frozen=True)
@@ -39,20 +34,6 @@ class BreakEven:
     rises: bool = field(repr=False)
 
 
-class Look(NamedTuple):
-    """What is kept of a preview, whose tables may be large."""
-
-    value: float
-    error: float
-    annuity: float
-    lead: float
-    noise: float
-    better: Move | None
-    """The best move, if the move in question trails."""
-    stands_in: bool
-    """Whether it is a shortcut for a problem whose own method is exact."""
-
-
 class _Bracket(NamedTuple):
     """The move holds at ``inner`` and not at ``outer``. The margin falls by 1 over ``run``."""
 
@@ -61,14 +42,13 @@ class _Bracket(NamedTuple):
     run: float
 
 
-class Variation:
-    """A problem as one input moves from ``start``, and the lead of a move along the way.
+class Variation(Looks):
+    """The search for the values of an input at which a move is beaten.
 
     A move counts as beaten once it trails by a good part of the preview's noise, so a tie is no
     change. ``sure`` is a further lead that is known exactly without a preview, if there is one.
-    Variations that differ only in the input can share their looks ``at_start``, and ``work``
-    is the solver's own at the start. If previews may leave out what a rival move needs,
-    ``against`` gives the variation that keeps it.
+    If previews may leave out what a rival move needs, ``against`` gives the variation that
+    keeps it.
     """
 
     def __init__(
@@ -82,62 +62,8 @@ class Variation:
         work: Method | None = None,
         against: "Callable[[Move], Variation | None] | None" = None,
     ) -> None:
-        self._sure, self._work, at_start = sure, work, {} if at_start is None else at_start
-        self._truth, self._against = work.exact_preview if work else None, against
-        self.start, self._variant, self._lead, self._keep = start, variant, lead, keep
-        self._cap = variant(start).stake or 1.0  # for the lead of a move that has no rival
-        self._looks: dict[float, dict[bool, Look]] = defaultdict(dict, {start: at_start})
-
-    def look(self, x: float, fine: bool) -> Look:
-        if fine not in (known := self._looks[x]):
-            problem = self._variant(x)
-            seen = preview(problem, fine=fine, keep=self._keep, near=self._work)
-            lead = min(max(self._lead(seen), -self._cap), self._cap)
-            # What a shortlist leaves out lowers the value, but hardly moves a lead.
-            noise = min(seen.noise, self.look(self.start, False).noise) if fine else seen.noise
-            exact, better = seen.noise < _EXACT * self._cap, seen.best if lead < 0 else None
-            if self._truth:  # a stand-in that gains nothing claims to have no noise
-                exact = isinstance(seen, type(self._truth))
-            look = Look(seen.value, seen.noise, problem.annuity, lead, noise, better, False)
-            known[fine] = (
-                self._gauged(look, x, fine, self._truth) if self._truth and not exact else look
-            )
-            if fine or exact:
-                known[True] = known[fine]
-        return known[fine]
-
-    def _gauged(self, look: Look, x: float, fine: bool, truth: Preview) -> Look:
-        """A stand-in's errors, from what it misses at the start.
-
-        It loses about as much after any first move, so its leads are far nearer than its value.
-        """
-        error = noise = _UNGAUGED * self._cap
-        if x == self.start:
-            lead = min(self._lead(truth), self._cap)
-            error = max(error, abs(look.value - truth.value))
-            noise = max(_GROWTH * abs(look.lead - lead), _LEAST_MISS * lead, _SURE * self._cap)
-        elif (first := self.look(self.start, fine)).stands_in:
-            error, noise = first.error, first.noise
-        return look._replace(error=max(error, look.error), noise=noise, stands_in=True)
-
-    def _is_exact(self, *values: float, fine: bool = True) -> bool:
-        return bool(self._truth) and not any(self.look(x, fine).stands_in for x in values)
-
-    def swung(self, ends: Sequence[float]) -> tuple[list[float], float]:
-        """What each value of the input adds to the problem's value, and the error of that."""
-
-        def changes(fine: bool) -> list[float]:
-            starts = (self.look(self.start, fine or self._is_exact(x, fine=False)) for x in ends)
-            return [self.look(x, fine).value - s.value for x, s in zip(ends, starts, strict=True)]
-
-        rough, error = changes(False), max(self.look(x, False).error for x in ends)
-        if max(map(abs, rough)) < _SLIGHT * self._cap:
-            return rough, error
-        fine, error = changes(True), max(self.look(x, True).error for x in ends)
-        if self._is_exact(self.start, *ends):
-            return fine, error
-        # Most of a preview's error is the same at both values, and cancels in their difference.
-        return fine, max(abs(a - b) for a, b in zip(fine, rough, strict=True)) + error
+        super().__init__(variant, start, lead, keep, {} if at_start is None else at_start, work)
+        self._sure, self._against = sure, against
 
     def crossing(self, end: float) -> float | None:
         """Roughly where the move is beaten on the way to a value, or None if it holds there."""
@@ -205,7 +131,7 @@ class Variation:
         error += (
             _BY_LUCK * max(abs(value - self.start), abs(stops[0] - self.start)) * noise / self._cap
         )
-        if noise > _EXACT * self._cap:
+        if noise > EXACT * self._cap:
             error = self._across_slivers(value, self._across_ties(value, error, noise), end)
         return self._found(value, error, self._past(outer, end, value, error), end)
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from poisson_bandits.advice.break_evens import CLEAR, BreakEven, Look, Variation
+from poisson_bandits.advice.break_evens import CLEAR, BreakEven, Variation
 from poisson_bandits.advice.inputs import Input, inputs
+from poisson_bandits.advice.looks import Look
 from poisson_bandits.model.checks import LARGEST
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, as_data
