@@ -6,12 +6,10 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeVar
+from typing import Any
 
 from poisson_bandits.model.checks import count
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 Report = Callable[[float], None]
 Progress = bool | Report | None
 """True or False; None for a bar on a terminal only; or a function of the fraction done, which
@@ -58,7 +56,7 @@ def thread_count(threads: int | None) -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def in_threads(
+def in_threads[Item, Outcome](
     work: Callable[[Item], Outcome],
     items: Sequence[Item],
     threads: int | None,

@@ -35,6 +35,13 @@ def test_linked_keys_equal_a_builder():
     assert built.twice.values.tolist() == (2 * linked.value.values).tolist()
 
 
+def test_a_builder_may_be_annotated_with_names_that_are_not_imported():
+    def build(level: Share):  # noqa: F821
+        return PROBLEM.replace({"entanglement": level})
+
+    assert pb.sweep(build, {"level": [PROBLEM.entanglement]}).value == pb.solve(PROBLEM).value
+
+
 def test_a_failure_loses_no_other_cell():
     def outputs(solution):
         return {"inverse": 1 / solution.problem.entanglement, "method": solution.method}

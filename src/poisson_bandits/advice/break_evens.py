@@ -60,7 +60,7 @@ class Variation(Looks):
         sure: Callable[[Problem], float] | None = None,
         at_start: dict[bool, Look] | None = None,
         work: Method | None = None,
-        against: "Callable[[Move], Variation | None] | None" = None,
+        against: Callable[[Move], Variation | None] | None = None,
     ) -> None:
         super().__init__(variant, start, lead, keep, {} if at_start is None else at_start, work)
         self._sure, self._against = sure, against

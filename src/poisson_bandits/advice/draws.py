@@ -54,7 +54,7 @@ class Draws:
     step: float | None = None
 
     @classmethod
-    def of(cls, problem: Problem, seed: int) -> "Draws":
+    def of(cls, problem: Problem, seed: int) -> Draws:
         ranges = stated_ranges(problem)
         lows, highs = np.array(list(ranges.values())).T
         guesses = np.array([problem.get(key) for key in ranges])
@@ -62,7 +62,7 @@ class Draws:
         bare = problem.replace({"ranges": None})  # they would slow every change
         return cls(bare, list(ranges), lows, guesses, highs, seed, is_time)
 
-    def on_grids(self) -> Iterator["Draws"]:
+    def on_grids(self) -> Iterator[Draws]:
         """With ever longer steps of time, if any help. Results that coincide share their states."""
         widths = (self.highs - self.lows)[self.is_time]
         if not (is_dated(self.problem) and widths.size):

@@ -49,7 +49,7 @@ class Judge:
     slack: float = 0.0
 
     @classmethod
-    def of(cls, solution: Solution) -> "Judge":
+    def of(cls, solution: Solution) -> Judge:
         problem, today = solution.problem, solution.plan.first_move
         spells = (
             other.spell

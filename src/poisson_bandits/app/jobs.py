@@ -4,11 +4,9 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from poisson_bandits.progress import Report
-
-Result = TypeVar("Result")
 
 # Room for a new job beside those that have yet to notice that they were superseded.
 _THREADS = 6
@@ -26,7 +24,7 @@ class Jobs:
         self._threads = ThreadPoolExecutor(_THREADS)
         self._tasks: dict[str, asyncio.Task[Any]] = {}
 
-    def start(self, kind: str, task: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
+    def start[Result](self, kind: str, task: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
         """Begin a task in the place of the last one of its kind."""
         self.cancel(kind)
         self._tasks[kind] = started = asyncio.create_task(task)
@@ -36,7 +34,7 @@ class Jobs:
         if task := self._tasks.pop(kind, None):
             task.cancel()
 
-    async def run(
+    async def run[Result](
         self, work: Callable[[Report], Result], tell: Callable[[float], Coroutine[Any, Any, None]]
     ) -> Result:
         """Call ``work(progress)`` on a thread, and ``tell`` how far it is from time to time."""

@@ -124,7 +124,7 @@ def swept(command: Command) -> Command:
 class Cells:
     """A dataset with a row for each cell."""
 
-    data: "xr.Dataset"
+    data: xr.Dataset
 
     def rows(self) -> Iterator[Sequence[object]]:
         """The header, then the cells."""
@@ -133,7 +133,7 @@ class Cells:
         yield [*dims, *names]
         places = itertools.product(*(data[dim].values.tolist() for dim in dims))
         outputs = zip(*(data[name].values.ravel().tolist() for name in names), strict=True)
-        yield from map(tuple.__add__, places, outputs)
+        yield from map(tuple.__add__, places, outputs, strict=True)
 
     def __str__(self) -> str:
         return csv_text(self.rows()).removesuffix("\n")

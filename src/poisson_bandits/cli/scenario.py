@@ -26,10 +26,10 @@ _OPENING_WITH_REMARKS = ("solve", "sensitivity")  # subcommands whose own text s
 class Scenario:
     """The file and the options, before they become a problem."""
 
-    source: "Source"
+    source: Source
     changes: Mapping[str, object]
 
-    def problem(self, more: Mapping[str, object]) -> "Problem":
+    def problem(self, more: Mapping[str, object]) -> Problem:
         """The problem with more changes, read as those of ``--set`` are."""
         return self.source.problem({**self.changes, **more})
 
@@ -45,7 +45,7 @@ def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) ->
     return pairs
 
 
-def show_remarks(problem: "Problem") -> None:
+def show_remarks(problem: Problem) -> None:
     for remark in problem.remarks:
         click.echo(remark, err=True)
 

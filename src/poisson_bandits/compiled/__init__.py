@@ -5,14 +5,12 @@ import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Division by zero gives inf, and a*b+c may be fused. Nothing else about IEEE arithmetic is relaxed.
 _ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
@@ -36,23 +34,23 @@ class _Cache(FunctionCache):  # type: ignore[misc]
                 self.flush()  # the index is written first, and may now name an older file
 
 
-def formula(function: Function) -> Function:
+def formula[Function: Callable[..., Any]](function: Function) -> Function:
     """Leave a function as plain Python, and let kernels inline it too. It may not allocate."""
     # Without reference counts, passing an array to a helper costs no atomic operations.
     return cast(Function, register_jitable(forceinline=True, _nrt=False, **_ARITHMETIC)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on first use, release the GIL in it, and cache it. It may not allocate."""
     return _compiled(function, allocates=False)
 
 
-def allocating_kernel(function: Function) -> Function:
+def allocating_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """The same for one that makes arrays, and so must count references to all of them."""
     return _compiled(function, allocates=True)
 
 
-def _compiled(function: Function, allocates: bool) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, allocates: bool) -> Function:
     # numba checks only the kernel's own file, so an edited callee would leave it stale. The
     # qualified name goes into the name of the cache file.
     function.__qualname__ += f"_{_source_digest()}"

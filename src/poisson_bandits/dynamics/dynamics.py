@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Collection
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from poisson_bandits.dynamics.records import PROJECT, Model, project_record, stu
 from poisson_bandits.dynamics.segments import Segments, changes
 from poisson_bandits.dynamics.state import OPEN, State
 from poisson_bandits.model.arrays import Flags, Floats, Integers, Records
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.links import UNLINKED
 from poisson_bandits.model.odds import annuity
 from poisson_bandits.model.problem import Problem

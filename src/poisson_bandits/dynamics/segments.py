@@ -23,11 +23,11 @@ class Segments(NamedTuple):
     """How long each lasts if no news or result comes."""
 
     @classmethod
-    def blank(cls, rows: int, projects: int) -> "Segments":
+    def blank(cls, rows: int, projects: int) -> Segments:
         return cls(np.zeros((rows, projects)), np.zeros((rows, projects)), np.zeros(rows))
 
     @classmethod
-    def joined(cls, parts: Iterable["Segments"]) -> "Segments":
+    def joined(cls, parts: Iterable[Segments]) -> Segments:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
@@ -39,10 +39,10 @@ class Segments(NamedTuple):
         """Both kinds of share, side by side."""
         return np.concatenate((self.exploit, self.free), axis=1)
 
-    def rows(self, which: Rows | int) -> "Segments":
+    def rows(self, which: Rows | int) -> Segments:
         return Segments(self.exploit[which], self.free[which], self.holds[which])
 
-    def put(self, which: Rows, other: "Segments") -> None:
+    def put(self, which: Rows, other: Segments) -> None:
         self.exploit[which], self.free[which], self.holds[which] = other
 
     def starts(self) -> Floats:
@@ -51,27 +51,27 @@ class Segments(NamedTuple):
         np.add.accumulate(self.holds[:-1], out=starts[1:])
         return starts
 
-    def endless(self) -> "Segments":
+    def endless(self) -> Segments:
         """The course with its last segment held for ever."""
         holds = self.holds.copy()
         holds[-1] = math.inf
         return Segments(self.exploit, self.free, holds)
 
-    def until(self, time: float) -> "Segments":
+    def until(self, time: float) -> Segments:
         """The part of an endless course before a time above 0."""
         starts = self.starts()
         part = self.rows(starts < time)
         part.holds[-1] = time - starts[part.size - 1]
         return part
 
-    def between(self, start: float, end: float) -> "Segments":
+    def between(self, start: float, end: float) -> Segments:
         """The part of an endless course between two times. Slivers from rounding are left out."""
         edges = np.append(self.starts(), math.inf).clip(start, end)
         holds = np.diff(edges)
         kept = holds > _SLIVER * np.minimum(edges[:-1], holds.max())
         return self._replace(holds=holds).rows(kept)
 
-    def compacted(self) -> "Segments":
+    def compacted(self) -> Segments:
         """The course with equal neighbours joined."""
         first = changes(self.shares)
         return Segments(self.exploit[first], self.free[first], np.add.reduceat(self.holds, first))

@@ -46,11 +46,11 @@ class State(NamedTuple):
     time: Floats
 
     @classmethod
-    def blank(cls, rows: int, projects: int) -> "State":
+    def blank(cls, rows: int, projects: int) -> State:
         return cls(np.zeros((rows, projects), STANDING), np.zeros(rows))
 
     @classmethod
-    def joined(cls, parts: "list[State]") -> "State":
+    def joined(cls, parts: list[State]) -> State:
         standings, times = zip(*parts, strict=True)
         return cls(np.concatenate(standings, dtype=STANDING), np.concatenate(times))
 
@@ -66,7 +66,7 @@ class State(NamedTuple):
     def verdicts(self) -> Integers:
         return self.standings["verdict"]
 
-    def rows(self, which: Rows) -> "State":
+    def rows(self, which: Rows) -> State:
         """A copy of some of the states."""
         if not isinstance(which, np.ndarray) or which.dtype == bool:
             which = np.arange(self.size)[which]
@@ -80,6 +80,6 @@ class State(NamedTuple):
         keys: Floats = np.ldexp(mantissas.round(_DIGITS), exponents)
         return keys
 
-    def repeated(self, count: int) -> "State":
+    def repeated(self, count: int) -> State:
         """That many copies of the first state."""
         return self.rows(np.zeros(count, np.int64))

@@ -3,12 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.progress import Progress, thread_count, tracking
 
-Summary = TypeVar("Summary")
 MOST_PATHS = 10**10
 
 
@@ -17,7 +15,7 @@ def batch_size(policy: Policy) -> int:
     return 1 << max(16 - policy.dynamics.size.bit_length(), 9)
 
 
-def in_batches(
+def in_batches[Summary](
     policy: Policy,
     play: Callable[[int], Summary],
     batches: int,

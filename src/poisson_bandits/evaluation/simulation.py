@@ -121,7 +121,7 @@ def simulate_policy(
 
     totals, tallies, times = None, [], []
     for sums, played in in_batches(policy, play, math.ceil(paths / size), threads, progress):
-        totals = sums if totals is None else _Sums(*map(np.add, totals, sums))
+        totals = sums if totals is None else _Sums(*map(np.add, totals, sums, strict=True))
         if played:
             tallies.append(played.tally)
             times.append(_switch_times(played))

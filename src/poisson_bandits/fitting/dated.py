@@ -8,7 +8,7 @@ from scipy.special import gammainc, stdtrit
 
 from poisson_bandits.fitting.intervals import CONFIDENCE, Interval, chance_of_all
 from poisson_bandits.fitting.studies import BAD, GOOD, Course, Studies, course
-from poisson_bandits.model.arrays import Floats
+from poisson_bandits.model.arrays import Floats, Integers
 
 _FALSE_ALARMS = 0.003  # for each of three tests, so under 1% in all
 # The lower quartile of the times over the upper. Random news gives 0.21, or up to 1/3 if cut short.
@@ -71,12 +71,12 @@ def stage(name: str | None, studies: Studies, unrecorded: int | None) -> Stage:
     dates = np.flatnonzero(seen.verdicts.any(axis=0))
     times, counts = seen.times[dates], seen.verdicts[:, dates].sum(axis=0)
     shares, totals = seen.shares[:, dates].sum(axis=0), seen.shares.sum(axis=1)
-    squares = (shares**2 / counts).sum()  # of the weights of single studies
+    squares = float((shares**2 / counts).sum())  # of the weights of single studies
     duration, interval = _mean(times, shares / shares.sum(), counts)
     overdue = 0 if unrecorded is None else int(seen.running[dates[-1]] - counts[-1])
     if overdue:
         totals[unrecorded] = 1 - shares.sum()
-        squares += totals[unrecorded] ** 2 / overdue
+        squares += float(totals[unrecorded]) ** 2 / overdue
     chance, trials = float(totals[GOOD] / totals.sum()), float(totals.sum() ** 2 / squares)
     return replace(
         blank,
@@ -90,7 +90,7 @@ def stage(name: str | None, studies: Studies, unrecorded: int | None) -> Stage:
     )
 
 
-def _mean(times: Floats, weights: Floats, counts: Floats) -> tuple[float, Interval]:
+def _mean(times: Floats, weights: Floats, counts: Integers) -> tuple[float, Interval]:
     """A weighted mean, with Student's interval on the scale of logarithms."""
     mean, freedom = float(weights @ times), counts.sum() - 1
     if not freedom or not mean:

@@ -57,7 +57,7 @@ class Fit(Result):
     misfit: bool = False  # whether the verdicts' times stray from constant rates
     stages: tuple[Stage, ...] = ()
     group: str | None = None
-    groups: Mapping[str, "Fit"] = field(default_factory=dict)
+    groups: Mapping[str, Fit] = field(default_factory=dict)
     note: str | None = None
 
     derived = ("dated", "messages", "rows")

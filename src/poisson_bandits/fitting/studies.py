@@ -15,7 +15,7 @@ class Studies(NamedTuple):
     durations: Floats
     verdicts: Integers
 
-    def where(self, chosen: Flags | Integers) -> "Studies":
+    def where(self, chosen: Flags | Integers) -> Studies:
         return Studies(self.durations[chosen], self.verdicts[chosen])
 
     def times(self, *endings: int) -> Floats:

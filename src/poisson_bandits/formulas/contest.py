@@ -15,6 +15,7 @@ s the guaranteed payoff and m the expected one:
 import math
 from collections.abc import Collection
 from copy import copy
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -23,7 +24,6 @@ from poisson_bandits.compiled import formula
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.records import PROJECT, project_record
 from poisson_bandits.model.arrays import Record, Records
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.odds import expected_payoff
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.project import Project

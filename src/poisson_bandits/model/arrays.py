@@ -1,6 +1,6 @@
 """Names for the kinds of array that the package passes around."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,4 +11,3 @@ Flags = NDArray[np.bool_]
 Records = NDArray[Any]
 Record = Any
 """One row of a structured array in a kernel, or an object with the same fields in Python."""
-Size = TypeVar("Size", float, Floats)

@@ -26,7 +26,7 @@ _MOVING_WORTH = frozenset({"discount_rate", "annual_discount", "horizon", "expir
 _CONVERTED = frozenset({*PROJECT_FORMS, "studies"})
 
 
-def changed(problem: "Problem", changes: Mapping[str, Any]) -> tuple[list[Project], Values]:
+def changed(problem: Problem, changes: Mapping[str, Any]) -> tuple[list[Project], Values]:
     """The projects, in their order, and the settings that differ."""
     given: dict[Target, Any] = {}
     for key in sorted(changes, key=_names_one) if len(changes) > 1 else changes:
@@ -76,7 +76,7 @@ def _names_one(key: object) -> bool:
     return not str(key).startswith("*.")
 
 
-def _timing(problem: "Problem", settings: Values) -> Timing:
+def _timing(problem: Problem, settings: Values) -> Timing:
     return Timing(*checked_timing(*(settings.get(k, getattr(problem, k)) for k in Timing._fields)))
 
 

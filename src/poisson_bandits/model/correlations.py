@@ -41,7 +41,7 @@ class Correlations(Mapping[Pair, float]):
     def __repr__(self) -> str:
         return repr(self._values)
 
-    def __or__(self, changes: Mapping[Pair, Any]) -> "Correlations":
+    def __or__(self, changes: Mapping[Pair, Any]) -> Correlations:
         return Correlations(self._values | {_sorted(pair): changes[pair] for pair in changes})
 
 

@@ -183,7 +183,7 @@ class Problem:
     def yardsticks(self) -> Yardsticks:
         return yardsticks(self.ordered) if self.terms <= CLASSIC else Schedules(self).yardsticks()
 
-    def same_as(self, other: "Problem") -> bool:
+    def same_as(self, other: Problem) -> bool:
         """Whether two problems differ in nothing but their labels and the order of their rows."""
         settings = [key for key in SETTINGS if key not in LABELS]
         return self.ordered == other.ordered and all(

@@ -43,7 +43,7 @@ class Ranges(Mapping[str, Range]):
 NO_RANGES = Ranges({})
 
 
-def checked_ranges(problem: "Problem", given: Any) -> Ranges:
+def checked_ranges(problem: Problem, given: Any) -> Ranges:
     """The ranges under one key for each input, which names a study as plans do."""
     if not isinstance(given, Mapping):
         raise InputError(f"ranges is {given!r}. {_FORM}")
@@ -60,7 +60,7 @@ def checked_ranges(problem: "Problem", given: Any) -> Ranges:
     return Ranges(found)
 
 
-def kept_ranges(old: "Problem", new: "Problem", names: Mapping[str, str]) -> Ranges:
+def kept_ranges(old: Problem, new: Problem, names: Mapping[str, str]) -> Ranges:
     """The ranges of the inputs that a changed problem still has, under its projects' new names."""
 
     def moved(target: Target, ends: Range) -> tuple[Target, Range]:
@@ -70,7 +70,7 @@ def kept_ranges(old: "Problem", new: "Problem", names: Mapping[str, str]) -> Ran
     return _carried(old, new, moved)
 
 
-def later_ranges(old: "Problem", new: "Problem") -> Ranges:
+def later_ranges(old: Problem, new: Problem) -> Ranges:
     """The ranges that still apply after news, results and the passing of time."""
 
     def moved(before: Target, ends: Range) -> tuple[Target, Range] | None:
@@ -101,7 +101,7 @@ def later_ranges(old: "Problem", new: "Problem") -> Ranges:
 
 
 def _carried(
-    old: "Problem", new: "Problem", move: Callable[[Target, Range], tuple[Target, Range] | None]
+    old: Problem, new: Problem, move: Callable[[Target, Range], tuple[Target, Range] | None]
 ) -> Ranges:
     found = {}
     for key, ends in old.ranges.items():
@@ -112,7 +112,7 @@ def _carried(
     return Ranges(found)
 
 
-def canonical_key(problem: "Problem", target: Target) -> str:
+def canonical_key(problem: Problem, target: Target) -> str:
     """The one key of an input that output uses. It names a study as plans do."""
     if target.project and target.other:
         return ".".join([*sorted([target.project, target.other]), target.field])

@@ -30,7 +30,7 @@ class Result:
         """Flat rows, as ``to_dataframe`` gives them. By default there is one."""
         return [flat(self.to_dict())]
 
-    def to_dataframe(self) -> "pd.DataFrame":
+    def to_dataframe(self) -> "pd.DataFrame":  # noqa: UP037, or inspect.signature fails
         """The result as a pandas table, ready for ``to_latex`` or ``to_csv``."""
         import pandas as pd
 

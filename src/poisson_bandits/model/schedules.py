@@ -30,7 +30,7 @@ class Schedules:
         spans: The present value of a flow of 1 from each project in each epoch.
     """
 
-    def __init__(self, problem: "Problem") -> None:
+    def __init__(self, problem: Problem) -> None:
         self.problem, projects, rate = problem, problem.ordered, problem.discount_rate
         self.expires = np.array([min(p.expires, problem.horizon) for p in projects])
         self.starts = np.unique([0.0, *self.expires[self.expires < problem.horizon]])

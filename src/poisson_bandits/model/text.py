@@ -47,7 +47,9 @@ def listing(words: Sequence[str], conjunction: str = "and") -> str:
 def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> str:
     """Rows as left-aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(indent + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(
+        indent + "   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows
+    )
 
 
 def told(name: str, news: str, conclusive: bool = True) -> str:

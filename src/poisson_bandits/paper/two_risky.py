@@ -147,7 +147,9 @@ def _three(r: float, alpha: float, **of: float) -> Problem:
     rows = {
         z: (of[f"prior_{z}"], of[f"reward_{z}"], of[f"rate_{z}"], of[f"rate_{z}"]) for z in "123"
     }
-    return Problem(map(project, rows, rows.values()), discount_rate=r, entanglement=alpha)
+    return Problem(
+        map(project, rows, rows.values(), strict=True), discount_rate=r, entanglement=alpha
+    )
 
 
 def _broken_links(solution: Solution, cycle: Statement, tilts: tuple[float, ...] = (1,)) -> float:

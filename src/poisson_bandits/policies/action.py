@@ -17,7 +17,7 @@ class Move(NamedTuple):
     run: tuple[str, ...]
     investigate: tuple[str, ...]
 
-    def same_as(self, other: "Move") -> bool:
+    def same_as(self, other: Move) -> bool:
         """Whatever the order of the names, which follows the payoffs of a move's own problem."""
         return all({*own} == {*others} for own, others in zip(self, other, strict=True))
 

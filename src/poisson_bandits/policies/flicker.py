@@ -30,7 +30,7 @@ class Ahead(NamedTuple):
     riding: Floats
 
     @classmethod
-    def of(cls, dynamics: Dynamics, course: Segments, origin: State) -> "Ahead":
+    def of(cls, dynamics: Dynamics, course: Segments, origin: State) -> Ahead:
         projects, states = dynamics.projects, dynamics.along(course, origin)
         good, bad = dynamics.chances(states)
         spans = np.where(

@@ -75,7 +75,7 @@ class GainRule(Policy):
         spreads = np.where(p["needs_proof"], abs(p["reward"]), p["reward"] - p["bad_reward"])
         self._slight = _SLIGHT * float(np.median(spreads * p["prior"])) * dynamics.problem.annuity
 
-    def tempered(self, **changes: float) -> "GainRule":
+    def tempered(self, **changes: float) -> GainRule:
         return GainRule(self.dynamics, self.temper._replace(**changes), self.steps)
 
     def act(self, state: State) -> Segments:

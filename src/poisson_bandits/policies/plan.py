@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -12,7 +13,6 @@ import numpy as np
 from poisson_bandits.dynamics.laws import TOGETHER
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats, Integers
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.checks import InputError, number
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, as_data, flat
@@ -90,7 +90,7 @@ class Plan(Result, Sequence[Phase]):
         self,
         policy: Policy,
         origin: State | None = None,
-        replan: Callable[[Problem], "Plan"] | None = None,
+        replan: Callable[[Problem], Plan] | None = None,
     ) -> None:
         self.policy, self._replan, dynamics = policy, replan, policy.dynamics
         self.problem = dynamics.problem
@@ -151,7 +151,7 @@ class Plan(Result, Sequence[Phase]):
         """The problem that is left at a time, if no news has come by then."""
         return self.policy.dynamics.problem_at(self.silence.at(self._times(time)))
 
-    def after_news(self, name: str, verdict: str, *, time: float | None = None) -> "Plan":
+    def after_news(self, name: str, verdict: str, *, time: float | None = None) -> Plan:
         """The plan once news comes at that time, with its clock restarted.
 
         A study's ``"pass"`` or ``"fail"`` needs no time, if it is the next result and comes alone.

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from poisson_bandits.dynamics.laws import TOGETHER
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.checks import InputError
 
 MAX_SEGMENTS = 100_000

@@ -1,12 +1,13 @@
 """Where an endless course leads while no news comes."""
 
+from functools import cached_property
+
 import numpy as np
 
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import State
 from poisson_bandits.model.arrays import Floats, Integers
-from poisson_bandits.model.caching import cached_property
 
 
 class Silence:

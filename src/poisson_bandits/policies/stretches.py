@@ -35,7 +35,7 @@ class Stretch(NamedTuple):
         exploit, free, _ = self.segments
         return bytes(map(bool, exploit[0].tolist() + free[0].tolist()))
 
-    def scaled(self, factor: float) -> "Stretch":
+    def scaled(self, factor: float) -> Stretch:
         exploit, free, holds = self.segments
         return Stretch(Segments(exploit, free, holds * factor), self.blur)
 
@@ -124,7 +124,7 @@ def merged(parts: list[Stretch]) -> list[Stretch]:
 def _flickers(course: Segments, actions: Integers) -> Flags:
     """The segments whose action comes again nearby, and lasts about as long there."""
     holds, longest_twin = course.holds, np.zeros(course.size)
-    for gap in range(2, _CYCLES * min(actions.max() + 1, _LONGEST_ROUND) + 1):
+    for gap in range(2, _CYCLES * min(int(actions.max()) + 1, _LONGEST_ROUND) + 1):
         same = actions[gap:] == actions[:-gap]
         longest_twin[gap:] = np.maximum(longest_twin[gap:], np.where(same, holds[:-gap], 0))
         longest_twin[:-gap] = np.maximum(longest_twin[:-gap], np.where(same, holds[gap:], 0))

@@ -163,7 +163,7 @@ def _absorbed(phase: Stretch, slide: Stretch, at: int) -> Stretch:
 
 def _takes_in(slide: Stretch, phase: Stretch) -> bool:
     """Whether a phase is as short as a slide's turns, and uses none but its projects."""
-    within = all(map(operator.le, phase.projects, slide.projects))
+    within = all(map(operator.le, phase.projects, slide.projects, strict=True))
     return within and phase.length <= slide.blur
 
 

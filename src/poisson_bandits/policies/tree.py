@@ -52,7 +52,7 @@ class Node(Result):
     drop: dict[str, str]
     npv: float
     beliefs: dict[str, float]
-    _graph: "_Graph" = field(repr=False, compare=False)
+    _graph: _Graph = field(repr=False, compare=False)
     _states: dict[int, float] = field(repr=False, compare=False)
 
     @property
@@ -60,7 +60,7 @@ class Node(Result):
         return Move(self.run, self.investigate)
 
     @cached_property
-    def branches(self) -> tuple["Node", ...]:
+    def branches(self) -> tuple[Node, ...]:
         """The decisions that can come next."""
         return tuple(self._graph.branches(self._states))
 

@@ -34,7 +34,7 @@ class Unreadable:
     date: datetime.date | None = None  # which only a log can use
 
     @classmethod
-    def error(cls, shown: str) -> "Unreadable":
+    def error(cls, shown: str) -> Unreadable:
         return cls(f"the cell shows the error {quoted(shown)}. Correct its formula.")
 
 
@@ -55,7 +55,7 @@ class Cell:
     whole_percents: bool = False  # the column holds a bare number above 1
     row: int | None = None  # its place in a table, from 1
     column: int | None = None
-    ends: tuple["Cell", ...] = ()  # of its range
+    ends: tuple[Cell, ...] = ()  # of its range
 
     @property
     def blank(self) -> bool:
@@ -77,7 +77,7 @@ class Cell:
     def shown(self) -> str:
         return self.value.shown if isinstance(self.value, Formatted) else str(self.value)
 
-    def of(self, field: str) -> "Cell":
+    def of(self, field: str) -> Cell:
         """The same cell, and the ends of its range, as another field's."""
         return replace(self, field=field, ends=tuple(end.of(field) for end in self.ends))
 

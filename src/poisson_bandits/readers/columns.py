@@ -60,7 +60,7 @@ class Layout:
     # Given what each column holds, by row, the columns that cannot be meant as they are here.
     idle: Callable[[Mapping[str, Mapping[int, object]]], set[str]] = lambda _: set()
     has_ranges: bool = False
-    rival: "Layout | None" = None  # a kind of table that may look like this one
+    rival: Layout | None = None  # a kind of table that may look like this one
 
     def lacking(self, found: Collection[str]) -> list[str]:
         choices = [entry.split("|") for entry in self.required]

@@ -21,7 +21,7 @@ class Calendar(NamedTuple):
     real: bool  # whether today was left to the computer's clock
 
     @classmethod
-    def of(cls, today: object, since: object) -> "Calendar":
+    def of(cls, today: object, since: object) -> Calendar:
         dates = {}
         for key, given in {"today": today, "since": since}.items():
             try:

@@ -37,7 +37,7 @@ class Faults:
         self.count = 0
         self.ignored: list[str] = []  # headings: no fault, but the user should know
 
-    def copy(self) -> "Faults":
+    def copy(self) -> Faults:
         return copy.deepcopy(self)
 
     def add(

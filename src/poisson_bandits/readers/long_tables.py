@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from poisson_bandits.readers.headings import Heading, read_headings
 from poisson_bandits.readers.quantities import Formatted, as_quantity, plain, shared_decimal_mark
 from poisson_bandits.readers.tables import TOTALS, checked_headings, split_cell
 
-_T = TypeVar("_T")
 _MOST_FAULTS = 20  # past these, the same slip is likely to be in every row
 _SUMMARIES = (*TOTALS, "average", "mean", "median")
 _ANY_DIGIT = str.maketrans("023456789", "1" * 9)
@@ -39,16 +38,20 @@ class Entries(NamedTuple):
         where = f"Row {self.numbers[row]}, column {name}"
         return Cell("" if value is None else tidy(value), name, where, self.heading.remark, mark)
 
-    def read(self, meaning: Callable[[Cell], _T], faults: Faults) -> list[_T | None]:
+    def read[Meaning](
+        self, meaning: Callable[[Cell], Meaning], faults: Faults
+    ) -> list[Meaning | None]:
         """The meaning of each value. One that is at fault is named at its first row."""
-        known: dict[object, _T | None] = {}
+        known: dict[object, Meaning | None] = {}
         for row, value in enumerate(self.values):
             if value not in known:
                 known[value] = self.read_one(self.cell(row, value), meaning, faults)
         return [known[value] for value in self.values]
 
     @staticmethod
-    def read_one(cell: Cell, meaning: Callable[[Cell], _T], faults: Faults) -> _T | None:
+    def read_one[Meaning](
+        cell: Cell, meaning: Callable[[Cell], Meaning], faults: Faults
+    ) -> Meaning | None:
         if faults.count >= _MOST_FAULTS:
             faults.add("There may be more further down.")
             faults.check()

@@ -87,7 +87,7 @@ def _one(signs: Iterable[str]) -> bool:
     return not meanings or bool(frozenset.intersection(*meanings))
 
 
-def _mixed(units: "dict[str, Cell] | dict[str, Cell | None]", remedy: str, faults: Faults) -> None:
+def _mixed(units: dict[str, Cell] | dict[str, Cell | None], remedy: str, faults: Faults) -> None:
     places = [f"{unit} ({cell.where if cell else 'money_unit'})" for unit, cell in units.items()]
     last = [*units.values()][-1]
     text = f"Amounts are in {listing(places)}, and there must be one unit of money. {remedy}"

@@ -60,7 +60,7 @@ class Formatted(float):
     shown: str
 
     @classmethod
-    def of(cls, meaning: Quantity, shown: str) -> "Formatted":
+    def of(cls, meaning: Quantity, shown: str) -> Formatted:
         number = cls(meaning.value)
         number.meaning, number.shown = meaning, shown
         return number

@@ -65,7 +65,7 @@ class Remark:
     strange: str = ""  # the words that are not understood
     nearby: frozenset[str] = frozenset()  # periods that a title gives for the payoffs
 
-    def __or__(self, other: "Remark") -> "Remark":
+    def __or__(self, other: Remark) -> Remark:
         """This remark, with the other's word on whatever it leaves unsaid."""
         return Remark(**{key: said or getattr(other, key) for key, said in vars(self).items()})
 

@@ -27,7 +27,7 @@ class Units:
     clock: Clock
     purse: Purse
 
-    def for_changes(self, cells: Iterable[Cell]) -> "Units":
+    def for_changes(self, cells: Iterable[Cell]) -> Units:
         """The units of what is typed outside the file with these ``cells``.
 
         A bare time is in the unit of the results only if the file writes its times in no other.
@@ -37,7 +37,7 @@ class Units:
             clock = replace(clock, times_in=clock.unit)
         return Units(clock, replace(self.purse, bare=self.purse.scale))
 
-    def for_settings(self, cells: Iterable[Cell]) -> "Units":
+    def for_settings(self, cells: Iterable[Cell]) -> Units:
         """The same for settings, which follow the results' unit if the file has another."""
         unit, times_in = self.clock.unit, self.for_changes(cells).clock.times_in
         return replace(self, clock=Clock(unit, times_in and unit, unit, unit))

@@ -4,11 +4,11 @@ import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.formulas.contest import Contest
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.checks import InputError, number
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.terms import Terms, unsupported
@@ -92,7 +92,7 @@ class Alternative:
     tied: bool
 
     @classmethod
-    def to(cls, best: Move, move: Move, spell: float, loss: float, error: float) -> "Alternative":
+    def to(cls, best: Move, move: Move, spell: float, loss: float, error: float) -> Alternative:
         """The alternative to the plan's move that another whole move is."""
         role = "investigate" if move.investigate != best.investigate else "run"
         added = [name for name in getattr(move, role) if name not in getattr(best, role)]

@@ -5,12 +5,12 @@ They value another way to begin as a short spell on it, followed by the best tha
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from functools import cached_property
+from typing import NamedTuple
 
 from poisson_bandits.dynamics.dynamics import Dynamics
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.evaluation.course import Continuation, course_value
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.solvers.method import Alternative, Method, Preview
 from poisson_bandits.solvers.scores import gap_error
 
@@ -19,10 +19,8 @@ _SHORTER_SPELLS = (1, 4, 16, 64, 256)  # a tie may hold only for such a part of 
 _JUMP = 0.25  # a spell that loses under this part of what its rate implies leads to another plan
 _MOST_LOSSES = 8  # alternatives that do not tie; only the nearest are valued
 
-Look = TypeVar("Look", bound=Preview)
 
-
-class Outlook(NamedTuple, Generic[Look]):
+class Outlook[Look: Preview](NamedTuple):
     """The optimal value in any state, measured from the baseline, and the scores at the start."""
 
     values: Continuation
@@ -47,7 +45,7 @@ class Other(NamedTuple):
     teams: tuple[Sequence[int] | None, ...] = ()
 
 
-class Optimum(Method, Generic[Look]):
+class Optimum[Look: Preview](Method):
     baseline = 0.0
     rounding: float
     """Of a value."""

@@ -10,14 +10,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from poisson_bandits.formulas.contest import Contest
-from poisson_bandits.model.arrays import Size
+from poisson_bandits.model.arrays import Floats
 from poisson_bandits.model.odds import annuity
 from poisson_bandits.policies.action import Move
 
 IDLE = -1  # in place of a project to investigate
 
 
-def gap_error(gap: Size, rougher_gap: Size, hazard: Size, error: Size) -> Size:
+def gap_error[Size: (float, Floats)](
+    gap: Size, rougher_gap: Size, hazard: Size, error: Size
+) -> Size:
     """The error of a gap between scores. An error in the values enters at the rate of news."""
     return 2 * abs(gap - rougher_gap) + hazard * error
 
@@ -41,7 +43,7 @@ class Scores(NamedTuple):
     noise: float
 
     @classmethod
-    def of(cls, contest: Contest, worths: dict[int, float], value: float, noise: float) -> "Scores":
+    def of(cls, contest: Contest, worths: dict[int, float], value: float, noise: float) -> Scores:
         """From each contender's I, the worth of a unit of attention."""
         rate, tied = contest.discount_rate, contest.entanglement
         run, investigate = {}, {IDLE: Score(0.0, 0.0)}
@@ -74,7 +76,7 @@ class Scores(NamedTuple):
     def lead_of_waiting(self) -> float:
         return self._lead(self.investigate, [IDLE])
 
-    def unbeaten(self, role: str, rougher: "Scores") -> set[int]:
+    def unbeaten(self, role: str, rougher: Scores) -> set[int]:
         """Those that trail no other in a role by more than the error. They tie."""
         scores, rough = getattr(self, role), getattr(rougher, role)
         rounding = self.contest.discount_rate * self.contest.rounding

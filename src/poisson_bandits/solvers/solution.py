@@ -1,11 +1,11 @@
 """The answer to a problem."""
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from poisson_bandits.evaluation.value import Evaluation
 from poisson_bandits.formulas.indices import cutoff
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.checks import InputError
 from poisson_bandits.model.problem import Problem
 from poisson_bandits.model.result import Result, as_data, flat, picked

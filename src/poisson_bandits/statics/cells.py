@@ -1,5 +1,6 @@
 """The axes of a sweep, and the work on a batch of its cells, which may run on another machine."""
 
+import annotationlib
 import contextlib
 import dataclasses
 import functools
@@ -138,14 +139,14 @@ class Job:
 
     @functools.cached_property
     def _keywords(self) -> list[str]:
-        return list(inspect.signature(self.solver).parameters)[1:]
+        return _parameters(self.solver)[1:]
 
     @functools.cached_property
     def _routes(self) -> tuple[dict[str, int], dict[str, int]]:
         """The axis of each key that goes to the problem, and of each that goes to the solver."""
         axis_of = {key: a for a, keys in enumerate(self.keys) for key in keys}
         if callable(self.problem):
-            own = set(inspect.signature(self.problem).parameters)
+            own = set(_parameters(self.problem))
         else:  # a project may bear the name of an option
             own = {key for key in axis_of if _is_input(self.problem, key)}
         options = {key: a for key, a in axis_of.items() if key.partition(".")[0] in self._keywords}
@@ -196,3 +197,9 @@ def _column(entries: list[Any]) -> NDArray[Any]:
     if all(issubclass(kind, numbers.Real | np.bool_) for kind in kinds):
         return np.array(entries, float)
     return np.fromiter(entries, object)
+
+
+def _parameters(function: Callable[..., Any]) -> list[str]:
+    # A user's annotations may name what only a type checker imports.
+    unevaluated = annotationlib.Format.FORWARDREF
+    return list(inspect.signature(function, annotation_format=unevaluated).parameters)

@@ -63,7 +63,7 @@ class PolicyMap(Result):
     investigate_tied: NDArray[np.bool_] = field(repr=False)
     running: str | None = None
     inertia: NDArray[np.bool_] | None = field(default=None, repr=False)
-    incumbents: dict[str, "PolicyMap"] = field(default_factory=dict, repr=False)
+    incumbents: dict[str, PolicyMap] = field(default_factory=dict, repr=False)
 
     @property
     def tied(self) -> NDArray[np.bool_]:
@@ -76,7 +76,7 @@ class PolicyMap(Result):
         pairs = set(zip(run.flat, investigate.flat, strict=True))
         return {(i, j): (run == i) & (investigate == j) for i, j in sorted(pairs)}
 
-    def to_xarray(self) -> "xr.Dataset":
+    def to_xarray(self) -> "xr.Dataset":  # noqa: UP037, or inspect.signature fails
         """The map in the form of a sweep over the two priors."""
         from poisson_bandits.statics.netcdf import Dataset
 
@@ -89,7 +89,7 @@ class PolicyMap(Result):
             attrs={"note": self.problem.note} if self.problem.note else {},
         )
 
-    def to_dataframe(self) -> "pd.DataFrame":
+    def to_dataframe(self) -> "pd.DataFrame":  # noqa: UP037, or inspect.signature fails
         """A row for each pair of priors."""
         return self.to_xarray().to_dataframe().reset_index()
 

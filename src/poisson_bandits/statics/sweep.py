@@ -163,7 +163,7 @@ def _in_bulk(job: Job, axes: list[Axis], threads: int, report: Report) -> tuple[
 
 def _batches(
     job: Job, axes: list[Axis], left: Integers, size: int, executor: Executor | None, threads: int
-) -> Generator[tuple[Integers, Columns], None, None]:
+) -> Generator[tuple[Integers, Columns]]:
     """Each batch's cells and outputs, as it finishes. A batch that is lost fails as a whole."""
     shape, stopped = [len(axis.values) for axis in axes], threading.Event()
     futures: dict[Future[Columns], Integers] = {}

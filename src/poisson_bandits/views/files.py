@@ -91,7 +91,7 @@ def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]]) ->
     write_file(path, csv_text(rows).encode("utf-8-sig"))
 
 
-def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
+def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Save a figure as PNG, SVG or PDF, according to the file's name."""
     check_suffix(path, PLOT)
     image = io.BytesIO()

@@ -72,5 +72,5 @@ def _installed() -> list[font_manager.FontEntry]:
 def _letters(path: str) -> frozenset[int]:
     try:
         return frozenset(font_manager.get_font(path).get_charmap())
-    except (OSError, RuntimeError):  # removed since matplotlib listed it
+    except OSError, RuntimeError:  # removed since matplotlib listed it
         return frozenset()

@@ -42,7 +42,7 @@ class Box(NamedTuple):
     step: str
     worth: str
     colour: str
-    branches: list["Box"]
+    branches: list[Box]
     cut_off: bool
 
 

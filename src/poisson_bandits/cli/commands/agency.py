@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 )
 @destination(PLOT, "--plot", help="Draw the regimes, as .png, .svg or .pdf.")
 @json_option
-def command(
-    problem: "Problem", observer: dict[str, float], plot: str | None, as_json: bool
-) -> None:
+def command(problem: Problem, observer: dict[str, float], plot: str | None, as_json: bool) -> None:
     """Solve the game of a Doer and an Observer.
 
     The Doer chooses what to run, and the Observer whether to explore. FILE holds the Doer's

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, a free one."
 )
 @click.option("--no-browser", is_flag=True, help="Print the address, and do not open it.")
-def command(problem: "Problem", port: int, no_browser: bool) -> None:
+def command(problem: Problem, port: int, no_browser: bool) -> None:
     """Type or open a decision in the browser, and explore its answer.
 
     Without FILE it offers a blank table, a file or an example. Only this machine can reach it.

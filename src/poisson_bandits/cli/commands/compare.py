@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @seed_option
 @threads_option
 @json_option
-def command(problem: "Problem", as_json: bool, **options: Any) -> None:
+def command(problem: Problem, as_json: bool, **options: Any) -> None:
     """Compare policies, and value disentanglement."""
     from poisson_bandits.statics.compare import compare
 

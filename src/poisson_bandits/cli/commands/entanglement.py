@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @threads_option
 @json_option
 def command(
-    problem: "Problem", cost: tuple[str, ...], costs: str | None, as_json: bool, **options: Any
+    problem: Problem, cost: tuple[str, ...], costs: str | None, as_json: bool, **options: Any
 ) -> None:
     """Find the best entanglement, given what each level costs.
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @map_options
 @csv_option
 @json_option
-def command(problem: "Problem", csv: str | None, as_json: bool, **options: Any) -> None:
+def command(problem: Problem, csv: str | None, as_json: bool, **options: Any) -> None:
     """Find what to do for all priors of two projects.
 
     To draw it, use "plot map".

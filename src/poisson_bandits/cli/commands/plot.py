@@ -29,7 +29,7 @@ class _Saved:
         return {"path": self.path}
 
 
-def _save(figure: "Figure", path: str, as_json: bool) -> None:
+def _save(figure: Figure, path: str, as_json: bool) -> None:
     from poisson_bandits.views.files import save_figure
 
     save_figure(figure, path)
@@ -52,7 +52,7 @@ def command() -> None:
 @until_option
 @tol_option
 @threads_option
-def plan(problem: "Problem", out: str, as_json: bool, until: float | None, **options: Any) -> None:
+def plan(problem: Problem, out: str, as_json: bool, until: float | None, **options: Any) -> None:
     """The plan and the beliefs while no news comes."""
     from poisson_bandits.solvers.solve import solve
     from poisson_bandits.views.timelines import plot_plan
@@ -66,7 +66,7 @@ def plan(problem: "Problem", out: str, as_json: bool, until: float | None, **opt
 @json_option
 @click.option("--depth", type=int, help="How many results on to go. By default, a page's worth.")
 @threads_option
-def tree(problem: "Problem", out: str, as_json: bool, depth: int | None, **options: Any) -> None:
+def tree(problem: Problem, out: str, as_json: bool, depth: int | None, **options: Any) -> None:
     """The decision tree, where all learning is by dated studies."""
     from poisson_bandits.solvers.solve import solve
     from poisson_bandits.views.tree_plot import plot_tree
@@ -82,9 +82,7 @@ def tree(problem: "Problem", out: str, as_json: bool, depth: int | None, **optio
 @click.option("--policy", default="optimal", show_default=True, help="As for simulate.")
 @seed_option
 @threads_option
-def history(
-    problem: "Problem", out: str, as_json: bool, until: float | None, **options: Any
-) -> None:
+def history(problem: Problem, out: str, as_json: bool, until: float | None, **options: Any) -> None:
     """One simulated history. Another seed gives another."""
     from poisson_bandits.statics.evaluate import simulate
     from poisson_bandits.views.timelines import plot_history
@@ -99,7 +97,7 @@ def history(
 @json_option
 @map_options
 @click.option("--path/--no-path", default=True, help="Whether to draw the silent path.")
-def policy_map(problem: "Problem", out: str, as_json: bool, path: bool, **options: Any) -> None:
+def policy_map(problem: Problem, out: str, as_json: bool, path: bool, **options: Any) -> None:
     """What to do for all priors of two projects."""
     from poisson_bandits.statics.policy_map import policy_map
     from poisson_bandits.views.map_plot import plot_policy_map
@@ -111,7 +109,7 @@ def policy_map(problem: "Problem", out: str, as_json: bool, path: bool, **option
 @swept
 @out_option
 @json_option
-def sweep(data: "xr.Dataset", out: str, as_json: bool) -> None:
+def sweep(data: xr.Dataset, out: str, as_json: bool) -> None:
     """The first output of a sweep, as lines or a heat map."""
     from poisson_bandits.views.sweep_plot import plot_sweep
 

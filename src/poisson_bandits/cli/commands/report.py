@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @seed_option
 @threads_option
 @json_option
-def command(problem: "Problem", output: str, as_json: bool, **options: Any) -> None:
+def command(problem: Problem, output: str, as_json: bool, **options: Any) -> None:
     """Write the advice and its support as one HTML page.
 
     Try: poisson-bandits report example:giving -o report.html

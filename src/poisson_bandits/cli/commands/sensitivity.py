@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @threads_option
 @json_option
 def command(
-    problem: "Problem", plot: str | None, csv: str | None, as_json: bool, **options: Any
+    problem: Problem, plot: str | None, csv: str | None, as_json: bool, **options: Any
 ) -> None:
     """Find how far each input can move before today's advice changes.
 

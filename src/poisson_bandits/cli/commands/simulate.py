@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @seed_option
 @threads_option
 @json_option
-def command(problem: "Problem", as_json: bool, **options: Any) -> None:
+def command(problem: Problem, as_json: bool, **options: Any) -> None:
     """Show what following a policy can lead to."""
     from poisson_bandits.statics.evaluate import simulate
 

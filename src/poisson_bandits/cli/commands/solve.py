@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     help="Only the value and the plan, or the advice too. Text is full by default, and JSON brief.",
 )
 @json_option
-def command(problem: "Problem", brief: bool | None, as_json: bool, **options: Any) -> None:
+def command(problem: Problem, brief: bool | None, as_json: bool, **options: Any) -> None:
     """Find what to run, what to investigate, and when to switch.
 
     Try: poisson-bandits solve example:giving

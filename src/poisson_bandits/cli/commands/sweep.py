@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @csv_option
 @figure_option("--plot")
 @json_option
-def command(data: "xr.Dataset", csv: str | None, plot: str | None, as_json: bool) -> None:
+def command(data: xr.Dataset, csv: str | None, plot: str | None, as_json: bool) -> None:
     """Solve for every combination of some values, as CSV.
 
     \b

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.option("--agents", type=int, required=True, help="The size of the team.")
 @destination(PLOT, "--plot", help="Draw shares and values, as .png, .svg or .pdf.")
 @json_option
-def command(problem: "Problem", agents: int, plot: str | None, as_json: bool) -> None:
+def command(problem: Problem, agents: int, plot: str | None, as_json: bool) -> None:
     """Solve the game of a team that shares its news.
 
     FILE needs one safe project and one risky project with pure good news.

@@ -47,7 +47,7 @@ class Glance(NamedTuple):
             """No more of them than fit beside those that are taken as given."""
             return tuple(n for n in names if n not in taken)[: max(len(names) - len(taken), 0)]
 
-        parts = [Move(*map(unsettled, move, self.settled)) for move in moves]
+        parts = [Move(*map(unsettled, move, self.settled, strict=True)) for move in moves]
         return self.inner.losses(parts, spell)
 
 

@@ -92,7 +92,7 @@ class Rollouts:
         self.noise += _GAIN * abs(self.value)
 
     @classmethod
-    def of(cls, dynamics: Dynamics) -> "Rollouts | None":
+    def of(cls, dynamics: Dynamics) -> Rollouts | None:
         """None if the histories are too many."""
         rule, start = GainRule(dynamics), dynamics.start()
         own = rule.act(start)

@@ -1,16 +1,12 @@
 """Choosing among policies by what they earn on the same sampled histories."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from poisson_bandits.evaluation.value import REPLICATES, enumerated, interval, sampled_regrets
 from poisson_bandits.model.arrays import Floats
 from poisson_bandits.policies.policy import Policy
-
-Key = TypeVar("Key")
-Candidate = TypeVar("Candidate", bound=Policy)
 
 _SEED = 1  # the winner's value comes from other histories, so that choosing does not flatter it
 # A tie with an error over this share of the stake is tried on so many times more histories.
@@ -27,13 +23,13 @@ class Trial:
         self._regrets: dict[Policy, Floats] = {}
         self._closer_regrets: dict[Policy, Floats] = {}
 
-    def best(self, policies: Mapping[Key, Policy]) -> Key:
+    def best[Key](self, policies: Mapping[Key, Policy]) -> Key:
         """The one that earns most; of equals, the first."""
         if len(policies) == 1:
             return next(iter(policies))
         return min(policies, key=lambda key: self._regret(policies[key]).mean())
 
-    def winner(self, policies: Sequence[Candidate]) -> Candidate:
+    def winner[Candidate: Policy](self, policies: Sequence[Candidate]) -> Candidate:
         return policies[self.best(dict(enumerate(policies)))]
 
     def loss(self, policy: Policy, against: Policy) -> tuple[float, float]:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from poisson_bandits.compiled import formula
 from poisson_bandits.dynamics.laws import payoff_at
 from poisson_bandits.formulas.one_safe import cutoff_log_odds
-from poisson_bandits.model.arrays import Floats, Record, Records, Size
+from poisson_bandits.model.arrays import Floats, Record, Records
 from poisson_bandits.model.odds import drift, expected_payoff, probability, silent_belief
 
 # Rows of an axis. FLOW is the discount rate times the expected payoff, SPENT the attention that
@@ -114,7 +114,7 @@ def link_silence(axis: Floats, nodes: int, project: Record, second_order: bool) 
 
 
 @formula
-def three_point(rate: Size, ratio: Size) -> tuple[Size, Size]:
+def three_point[Size: (float, Floats)](rate: Size, ratio: Size) -> tuple[Size, Size]:
     """The weights of the next two nodes, from the two-point one and the ratio of the two steps."""
     return rate * (1.0 + ratio), -rate * ratio * ratio / (1.0 + ratio)
 

@@ -3,11 +3,11 @@
 import functools
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 from poisson_bandits.evaluation.quadrature import can_integrate
 from poisson_bandits.evaluation.value import CONFIDENCE, policy_value
 from poisson_bandits.formulas.contest import Contest
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.policies.policy import Policy
 from poisson_bandits.progress import Report
 from poisson_bandits.solvers.classic import Classic

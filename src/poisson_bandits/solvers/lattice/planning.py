@@ -9,13 +9,13 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 
 from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.evaluation.course import Courses
 from poisson_bandits.formulas.contest import Contest
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.policies.action import Move
 from poisson_bandits.policies.policy import Policy, Scripted
 from poisson_bandits.policies.tidying import Worth, shortened, tidy

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from poisson_bandits.dynamics.segments import Segments
 from poisson_bandits.dynamics.state import GOOD, OPEN, State
 from poisson_bandits.formulas.contest import Contest
 from poisson_bandits.model.arrays import Integers, Records
-from poisson_bandits.model.caching import cached_property
 from poisson_bandits.model.odds import drift
 from poisson_bandits.policies.index_rule import IndexRule
 from poisson_bandits.policies.rules import Rule

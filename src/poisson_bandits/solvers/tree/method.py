@@ -93,7 +93,7 @@ class Tree(Method):
                 # The bar slows down, and never fills, if the estimate proves too low.
                 return search.value(limit, lambda edges: report(math.tanh(edges / size.edges)))
         except TooLargeError:
-            size = Size(*map(max, size, search.size))
+            size = Size(*map(max, size, search.size, strict=True))
         needs = (
             f"about {size.states:.1g} states and {size.memory / 2**30:.2g} GB"
             if size.states < math.inf

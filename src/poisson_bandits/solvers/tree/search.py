@@ -46,7 +46,7 @@ class Size(NamedTuple):
     def memory(self) -> int:
         return self.slots * SLOT_BYTES
 
-    def exceeds(self, other: "Size") -> bool:
+    def exceeds(self, other: Size) -> bool:
         return self.states > other.states or self.edges > other.edges
 
 

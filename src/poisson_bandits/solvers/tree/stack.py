@@ -67,7 +67,7 @@ class Stack(NamedTuple):
     room: Floats
 
     @classmethod
-    def empty(cls, space: Space, depth: int = 32, edges: int = 512) -> "Stack":
+    def empty(cls, space: Space, depth: int = 32, edges: int = 512) -> Stack:
         size = len(space.entries)
         nodes, left = np.zeros((2, depth, size), np.int64)
         lists = np.zeros(edges, CHOICE), np.zeros(edges, EDGE), np.zeros(1, STATUS)
@@ -80,7 +80,7 @@ class Stack(NamedTuple):
             space.model.links.room,
         )
 
-    def copied(self, space: Space, growth: int = 1) -> "Stack":
+    def copied(self, space: Space, growth: int = 1) -> Stack:
         deep = self.status[0]["depth"] + 2 >= len(self.frames)
         other = Stack.empty(
             space,

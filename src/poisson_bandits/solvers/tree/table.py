@@ -24,7 +24,7 @@ class Table(NamedTuple):
     """The same memory."""
 
     @classmethod
-    def empty(cls, slots: int) -> "Table":
+    def empty(cls, slots: int) -> Table:
         """The number of slots must be a power of two."""
         cells = np.zeros(2 * slots, np.int64)
         return cls(cells, cells.view(np.float64))
@@ -33,7 +33,7 @@ class Table(NamedTuple):
     def slots(self) -> int:
         return len(self.keys) // 2
 
-    def enlarged(self, slots: int) -> "Table":
+    def enlarged(self, slots: int) -> Table:
         _copy(self, larger := Table.empty(slots))
         return larger
 

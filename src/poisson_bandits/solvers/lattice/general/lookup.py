@@ -42,7 +42,7 @@ class Guide(NamedTuple):
     discount_rate: float
 
     @classmethod
-    def of(cls, tables: Tables) -> "Guide":
+    def of(cls, tables: Tables) -> Guide:
         frame, strides = tables.frame, tables.strides
         return cls(
             tables.lattice,

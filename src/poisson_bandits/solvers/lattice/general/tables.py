@@ -180,7 +180,7 @@ class Tables:
     def index(self, nodes: list[int], running: int) -> int:
         """Of a state in its layer, given the costly players that are running."""
         mode = int(self.frame.modes.searchsorted(running)) if running else 0
-        return sum(map(operator.mul, nodes, self.strides)) + mode
+        return sum(map(operator.mul, nodes, self.strides, strict=True)) + mode
 
     @property
     def first_choice(self) -> int:
