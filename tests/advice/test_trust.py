@@ -350,3 +350,11 @@ def test_the_error_of_a_cost_limit_allows_for_a_lead_that_is_flat_before_it():
     limit = _break_even_cost(given)
     costs = {f"{p.name}.attention_cost": limit.value - limit.error for p in given.projects[1:]}
     assert again(given.replace(costs)).best.investigate == ("C",)
+
+
+def test_a_move_that_trails_only_on_rough_lattices_has_no_break_even():
+    given = analysts(np.random.default_rng([48, 1916]), 4)
+    [loss] = [entry for entry in inputs(given) if entry.key == "A.bad_reward"]
+    solution = pb.solve(given)
+    assert again(loss.set(given, loss.below[-1])).best == solution.plan.first_move
+    assert Variations(solution).of(loss).break_even(loss.below) is None

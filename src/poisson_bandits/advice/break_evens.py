@@ -10,6 +10,8 @@ from poisson_bandits.model.problem import Problem
 from poisson_bandits.policies.action import Move
 from poisson_bandits.solvers.choice import preview
 from poisson_bandits.solvers.method import Method, Preview
+from poisson_bandits.solvers.optimum import Optimum
+from poisson_bandits.solvers.solve import solve
 
 CLEAR = 4  # times its error; a smaller change is not given as a figure
 _PRECISION = 1e-3  # of the input's value
@@ -133,7 +135,21 @@ class Variation(Looks):
         )
         if noise > EXACT * self._cap:
             error = self._across_slivers(value, self._across_ties(value, error, noise), end)
-        return self._found(value, error, self._past(outer, end, value, error), end)
+        past = self._past(outer, end, value, error)
+        return None if self._is_a_mirage(past, end) else self._found(value, error, past, end)
+
+    def _is_a_mirage(self, past: float, end: float) -> bool:
+        """Whether the move trails only by what previews miss, all the way to the end.
+
+        Full solves decide, where it trails little and the fine preview halves even that.
+        """
+        if not isinstance(self._work, Optimum):
+            return False
+        rough, fine = self.look(past, False), self.look(past, True)
+        if rough.lead >= 2 * fine.lead or self.look(end, False).lead < -_DOUBT * rough.noise:
+            return False
+        works = (solve(self._variant(x), threads=1, progress=False).working for x in (end, past))
+        return all(isinstance(w, Optimum) and self._lead(w.outlook.scores) > 0 for w in works)
 
     def _across_ties(self, value: float, error: float, noise: float) -> float:
         """An error that reaches back to where the move leads, if it does so at the start."""
